@@ -1,0 +1,1 @@
+"""Learn short, readable rules from a table of past decisions, and compile them to code."""

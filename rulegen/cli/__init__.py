@@ -1,0 +1,71 @@
+"""The `rulegen` command. Each subcommand is a module here, imported only when it is called."""
+
+import os
+import sys
+from importlib import import_module
+
+import click
+
+from rulegen.errors import RulegenError
+
+COMMANDS = {
+    "build": "Learn rules from a spec, and write every output.",
+    "init": "Write a commented spec for a table.",
+    "learn": "Learn rules, and print the rule file.",
+    "compile": "Turn a rule file into code or readable rules.",
+    "predict": "Add predictions to a table.",
+    "evaluate": "Measure a model on a table.",
+    "gains": "Show each column's information gain.",
+    "check": "Find faults in a rule file, and prove its assertions.",
+    "fmt": "Give rule files one layout.",
+    "diff": "Show what changes in meaning between two rule files.",
+    "recount": "Refresh a rule file's evidence.",
+    "verify": "Run generated code, and compare it with the rules.",
+    "report": "Write one HTML page about a model.",
+}
+
+
+class _LazyGroup(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(COMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in COMMANDS:
+            return None
+        command: click.Command = import_module(f"rulegen.cli.{cmd_name}").command
+        return command
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        with formatter.section("Commands"):
+            formatter.write_dl(list(COMMANDS.items()))
+
+    def invoke(self, ctx: click.Context) -> object:
+        from rulegen.cli.terminal import showing_progress
+
+        try:
+            with showing_progress():
+                result = super().invoke(ctx)
+            sys.stdout.flush()
+            return result
+        except RulegenError as error:
+            click.echo(str(error), err=True)
+        except MemoryError:
+            click.echo("error: out of memory", err=True)
+        except KeyboardInterrupt:
+            ctx.exit(130)
+        except OSError as error:
+            # Python flushes standard output again on exit, and would complain again.
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+            if isinstance(error, BrokenPipeError):
+                ctx.exit(141)
+            click.echo(f"error: {error}", err=True)
+        ctx.exit(2)
+
+
+@click.group(cls=_LazyGroup, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(package_name="rulegen")
+def main() -> None:
+    """Learn short, readable rules from a table of past decisions, and compile them to code.
+
+    Exit status: 0 fine, 1 findings, 2 bad input, 3 undecided.
+    """

@@ -1,0 +1,1 @@
+"""Counting inside a database or Spark."""

@@ -1,0 +1,90 @@
+"""Read text as people save it, and write files whole or not at all."""
+
+import os
+import shutil
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+from typing import BinaryIO
+
+from rulegen.errors import Place, RulegenError
+
+PathLike = str | os.PathLike[str]
+
+
+@contextmanager
+def explained(path: PathLike, verb: str) -> Iterator[None]:
+    """Turns the system's refusal into an error about the file."""
+    try:
+        yield
+    except BrokenPipeError:
+        raise
+    except OSError as error:
+        reason = error.strerror or str(error)
+        raise RulegenError(f"cannot {verb} the file: {reason}", Place(str(path))) from None
+
+
+def decode(data: bytes, name: str, encoding: str | None = None) -> str:
+    from charset_normalizer import from_bytes
+
+    allowed = [encoding] if encoding else ["utf_8", "utf_16", "cp1252"]
+    match = from_bytes(data, cp_isolation=allowed, threshold=1.0).best()
+    if match is None:
+        raise RulegenError(
+            f"this is not text in {encoding or 'UTF-8, UTF-16 or cp1252'}",
+            Place(name),
+            "save it as UTF-8",
+        )
+    return str(match)
+
+
+def read_text(path: PathLike, most_bytes: int) -> str:
+    with explained(path, "read"), open(path, "rb") as file:
+        data = file.read(most_bytes + 1)
+    if len(data) > most_bytes:
+        raise RulegenError(
+            f"the file is larger than the limit of {most_bytes // 2**20} MB", Place(str(path))
+        )
+    return decode(data, str(path))
+
+
+def refuse_overwriting(outputs: Iterable[PathLike], inputs: Iterable[PathLike]) -> None:
+    """Links and other spellings of a path count as the same file."""
+    existing = [path for path in inputs if os.path.isfile(path)]
+    for output in outputs:
+        if os.path.isfile(output) and any(os.path.samefile(output, path) for path in existing):
+            raise RulegenError(
+                "writing here would overwrite an input", Place(str(output)), "choose another path"
+            )
+
+
+@contextmanager
+def replacing(path: PathLike) -> Iterator[BinaryIO]:
+    """A file that takes the place of `path` only once the block has ended well."""
+    with explained(path, "write"):
+        if os.path.exists(path) and not os.path.isfile(path):  # a device or a pipe
+            with open(path, "wb") as device:
+                yield device
+            return
+        target = Path(os.path.realpath(path))
+        target.parent.mkdir(parents=True, exist_ok=True)
+        draft = target.with_name(f".rulegen-{os.urandom(6).hex()}.tmp")
+        try:
+            with open(draft, "xb") as file:
+                if target.exists():
+                    shutil.copymode(target, draft)
+                yield file
+            os.replace(draft, target)
+        finally:
+            draft.unlink(missing_ok=True)
+
+
+def write_all(texts: Mapping[Path, str]) -> None:
+    """No file is replaced until all the new ones are on disk."""
+    with ExitStack() as drafts:
+        for path, text in texts.items():
+            file = drafts.enter_context(replacing(path))
+            file.write(text.encode())
+            file.flush()
+            if os.path.isfile(path):
+                os.fsync(file.fileno())

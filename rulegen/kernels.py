@@ -1,0 +1,109 @@
+"""Hot loops: plain Python on tiny inputs, compiled by numba on the rest, and run on threads."""
+
+import os
+import threading
+from collections.abc import Callable, Iterable
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any, Generic, ParamSpec, TypeVar, cast
+
+from rulegen.progress import step
+
+Parameters = ParamSpec("Parameters")
+Result = TypeVar("Result")
+Item = TypeVar("Item")
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+# About the inner-loop steps that Python runs in the time it takes to load numba.
+_INTERPRETED_STEPS = 100_000
+# `_nrt=False` drops reference counting from the loops, so kernels cannot allocate arrays.
+_OPTIONS = {"error_model": "numpy", "_nrt": False}
+
+_steps_taken = 0
+_unregistered: list[Callable[..., Any]] = []
+_lock = threading.Lock()
+_worker = threading.local()
+
+
+def helper(function: Function) -> Function:
+    """Marks a function that kernels call. It stays an ordinary function for Python.
+
+    numba's cache watches only a kernel's own file: after editing a helper in another file,
+    delete `__pycache__`.
+    """
+    _unregistered.append(function)
+    return function
+
+
+class Kernel(Generic[Parameters, Result]):
+    """A function of numbers, arrays and named tuples of them. The caller allocates all arrays."""
+
+    def __init__(self, function: Callable[Parameters, Result]) -> None:
+        self.function = function
+        self._compiled: Callable[Parameters, Result] | None = None
+
+    def sized(self, steps: int) -> Callable[Parameters, Result]:
+        """The form to call for about this many inner-loop steps. Both give the same result."""
+        global _steps_taken
+        _steps_taken += steps
+        if _steps_taken <= _INTERPRETED_STEPS:
+            return self.function
+        if self._compiled is None:
+            with _lock:
+                self._compiled = self._compiled or _compile(self.function)
+        return self._compiled
+
+
+def _compile(function: Function) -> Function:
+    import numba
+    from numba.extending import register_jitable
+
+    while _unregistered:
+        register_jitable(**_OPTIONS)(_unregistered.pop())
+    try:
+        compiled = numba.njit(nogil=True, cache=True, **_OPTIONS)(function)
+    except RuntimeError:  # neither the install nor the user's cache folder is writable
+        compiled = numba.njit(nogil=True, **_OPTIONS)(function)
+    _announce_compilation()
+    return cast(Function, compiled)
+
+
+_announcing = False
+
+
+def _announce_compilation() -> None:
+    global _announcing
+    if _announcing:
+        return
+    _announcing = True
+    from numba.core import event
+
+    class Announcer(event.Listener):  # type: ignore[misc]
+        def on_start(self, _: object) -> None:
+            step("compiling the kernels (once for this install)")
+
+        def on_end(self, _: object) -> None:
+            pass
+
+    event.register("numba:compile", Announcer())
+
+
+def thread_count() -> int:
+    """The threads that `in_parallel` would use here: one, within work that it already spread."""
+    if getattr(_worker, "busy", False):
+        return 1
+    if (asked := os.environ.get("RULEGEN_THREADS", "")).isdecimal():
+        return max(1, int(asked))
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def in_parallel(work: Callable[[Item], Result], items: Iterable[Item]) -> list[Result]:
+    """`work` on each item, with the results in order."""
+    items = list(items)
+    threads = min(len(items), thread_count()) if len(items) > 1 else 1
+    if threads == 1:
+        return [work(item) for item in items]
+    pool = ThreadPoolExecutor(threads, initializer=setattr, initargs=(_worker, "busy", True))
+    try:
+        return list(pool.map(work, items))
+    finally:
+        pool.shutdown(cancel_futures=True)  # Ctrl-C must not wait for the queue

@@ -1,0 +1,1 @@
+"""Frozen types, their reference meaning, and exact reasoning about them."""

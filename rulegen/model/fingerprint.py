@@ -1,0 +1,55 @@
+"""Fingerprints that tell learned rules from edited ones.
+
+Saved files hold them, so the canonical form below is part of the file format.
+"""
+
+from hashlib import sha256
+
+from msgspec import msgpack
+
+from rulegen.model.types import And, Condition, Decision, Leaf, Model, Node, Test
+from rulegen.model.walk import chain, is_pinned
+
+
+def fingerprint(node: Node) -> str:
+    """Of the tests, outcomes, names and reasons; not of layout, comments, evidence or pins."""
+    tokens: list[object] = []
+
+    def visit(node: Node) -> None:
+        while isinstance(node, Decision):
+            for branch in node.branches:
+                tokens.append(_canonical(branch.condition))
+                visit(branch.then)
+            node = node.otherwise
+        if isinstance(node, Leaf):
+            tokens.append((None, node.outcome, node.name, node.reason))
+        else:
+            tokens.append(float(node.scale))
+            for tree in node.trees:
+                visit(tree.root)
+
+    visit(node)
+    return sha256(msgpack.encode(tokens)).hexdigest()[:16]
+
+
+def _canonical(condition: Condition) -> object:
+    if isinstance(condition, Test):
+        return condition.input, condition.operator, condition.value
+    return "and" if isinstance(condition, And) else "or", [*map(_canonical, condition.parts)]
+
+
+def unpinned(node: Node) -> Node:
+    if not isinstance(node, Decision):
+        return node
+    return chain([branch for branch in node.branches if not is_pinned(branch)], node.otherwise)
+
+
+def is_edited(model: Model) -> bool:
+    """Whether a person wrote or changed the unpinned rules."""
+    return model.learned is None or model.learned.fingerprint != fingerprint(unpinned(model.root))
+
+
+def has_fresh_evidence(model: Model) -> bool:
+    """Whether the rules are those that the evidence was counted for."""
+    counted = model.counted or model.learned
+    return counted is not None and counted.fingerprint == fingerprint(model.root)

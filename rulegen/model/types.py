@@ -1,0 +1,170 @@
+"""The frozen types that a rule file is read into."""
+
+from __future__ import annotations
+
+from datetime import date
+from typing import Literal, TypeAlias
+
+from msgspec import Struct
+
+from rulegen.errors import NOWHERE, Place
+
+Kind: TypeAlias = Literal["number", "category", "boolean", "date"]
+Label: TypeAlias = str | int | bool
+# A typed value: float for a number, str or int for a category, bool, or date.
+Value: TypeAlias = float | str | int | bool | date
+Scores: TypeAlias = tuple[int, ...]
+Operator: TypeAlias = Literal[
+    "<", "<=", ">", ">=", "==", "!=", "in", "not in", "is missing", "is not missing"
+]
+
+# Blocks and parentheses nest at most this deep, so walking a model may recurse.
+MAX_NESTING = 100
+# Summed scores stay within the integers that a double holds exactly.
+MAX_SCORE_SUM = 2**53
+
+
+class Comments(Struct, frozen=True):
+    """The comments above a line and at its end, each without its `#`."""
+
+    above: tuple[str, ...] = ()
+    beside: str | None = None
+
+
+NO_COMMENTS = Comments()
+
+
+class Input(Struct, frozen=True):
+    name: str
+    kind: Kind
+    values: tuple[str, ...] | tuple[int, ...] = ()  # a category's known values: an open set
+    missing: tuple[str, ...] = ()  # markers that mean missing, beside the empty text
+    comments: Comments = NO_COMMENTS
+    place: Place = NOWHERE
+
+    @property
+    def holds_integers(self) -> bool:
+        return bool(self.values) and isinstance(self.values[0], int)
+
+
+class Output(Struct, frozen=True):
+    name: str
+    labels: tuple[Label, ...] = ()  # all of one type; none for regression
+    positive: Label | None = None  # a ranking model's score is this label's share
+    comments: Comments = NO_COMMENTS
+    place: Place = NOWHERE
+
+    @property
+    def is_number(self) -> bool:
+        return not self.labels
+
+
+class Test(Struct, frozen=True, gc=False):
+    """One comparison. `in` and `not in` hold a tuple, and the missing tests hold None."""
+
+    __test__ = False  # pytest would collect it by its name
+
+    input: str
+    operator: Operator
+    value: Value | tuple[Value, ...] | None = None
+    place: Place = NOWHERE
+
+    @property
+    def values(self) -> tuple[Value, ...]:
+        if self.value is None:
+            return ()
+        return self.value if isinstance(self.value, tuple) else (self.value,)
+
+
+class And(Struct, frozen=True, gc=False):
+    parts: tuple[Condition, ...]  # two or more, none of them an And
+
+
+class Or(Struct, frozen=True, gc=False):
+    parts: tuple[Condition, ...]  # two or more, none of them an Or
+
+
+Condition: TypeAlias = Test | And | Or
+
+
+class Leaf(Struct, frozen=True, gc=False):
+    """A rule's answer: a label, a float in regression, or scores in an ensemble's tree."""
+
+    outcome: Label | float | Scores
+    evidence: tuple[int, ...] | None = None  # rows per label; in regression, just the rows
+    name: str | None = None
+    reason: str | None = None
+    pinned: bool = False
+    place: Place = NOWHERE
+
+
+class Branch(Struct, frozen=True, gc=False):
+    condition: Condition
+    then: Node
+    comments: Comments = NO_COMMENTS
+    place: Place = NOWHERE
+
+
+class Decision(Struct, frozen=True, gc=False):
+    """An if/elif/else: the first branch whose condition holds wins."""
+
+    branches: tuple[Branch, ...]
+    otherwise: Node
+    else_comments: Comments = NO_COMMENTS
+
+
+class Tree(Struct, frozen=True):
+    root: Node
+    comments: Comments = NO_COMMENTS
+
+
+class Ensemble(Struct, frozen=True):
+    """Trees whose scores are summed. It is a model's root, or the root's `otherwise`.
+
+    The highest sum wins, and a tie goes to the first label. In regression each leaf has one
+    score, and the answer is the sum divided by `scale`.
+    """
+
+    trees: tuple[Tree, ...]
+    scale: float = 1.0
+
+
+Node: TypeAlias = Leaf | Decision | Ensemble
+# What a row ends at. An ensemble counts as one rule.
+Rule: TypeAlias = Leaf | Ensemble
+
+
+class Assertion(Struct, frozen=True):
+    """`premise implies conclusion`. The conclusion tests the output, by its name."""
+
+    premise: Condition
+    conclusion: Condition
+    comments: Comments = NO_COMMENTS
+    place: Place = NOWHERE
+
+
+class Provenance(Struct, frozen=True):
+    """The data that rules were learned from or counted on, and their fingerprint then."""
+
+    data: str
+    rows: int
+    fingerprint: str
+    settings: tuple[tuple[str, str | int | bool], ...] = ()
+    comments: Comments = NO_COMMENTS
+
+
+class Model(Struct, frozen=True):
+    name: str
+    inputs: tuple[Input, ...]
+    output: Output
+    root: Node
+    assertions: tuple[Assertion, ...] = ()
+    learned: Provenance | None = None  # its fingerprint covers the unpinned rules
+    counted: Provenance | None = None  # covers all rules; absent where `learned` says the same
+    comments: Comments = NO_COMMENTS  # of the heading
+    closing_comments: tuple[str, ...] = ()
+
+    @property
+    def ensemble(self) -> Ensemble | None:
+        last = self.root.otherwise if isinstance(self.root, Decision) else self.root
+        return last if isinstance(last, Ensemble) else None

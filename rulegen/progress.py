@@ -1,0 +1,17 @@
+"""Progress and notes, sent to whoever listens. The library itself prints nothing."""
+
+import logging
+
+# Notes are warnings, so that a program which sets up no logging still shows them.
+_notes = logging.getLogger("rulegen.notes")
+_steps = logging.getLogger("rulegen.progress")
+
+
+def note(message: str) -> None:
+    """Something the user should know about a result, such as a column that was left out."""
+    _notes.warning("note: %s", message)
+
+
+def step(message: str) -> None:
+    """What long work is doing now. A terminal shows only the latest."""
+    _steps.info("%s", message)

@@ -1,0 +1,1 @@
+"""Check, compare, measure and show models."""

@@ -1,0 +1,1 @@
+"""Run generated code and compare it with the reference."""

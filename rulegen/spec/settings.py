@@ -1,0 +1,34 @@
+"""The `learn:` section, which is also the options of `rulegen learn` and `rulegen.learn`."""
+
+from typing import Annotated, Literal
+
+from msgspec import Meta, Struct
+
+Method = Literal["auto", "id3", "tree", "list", "bagging", "forest"]
+Pruning = Literal["error", "chi2", "cv", "none"]
+Task = Literal["classification", "regression"]
+Count = Annotated[int, Meta(ge=1, le=10**9)]
+
+
+class Cost(Struct, frozen=True, forbid_unknown_fields=True):
+    """The price of one kind of mistake. Labels are as typed, and matched to the classes later."""
+
+    actual: str
+    predicted: str
+    cost: Annotated[float, Meta(ge=0, le=1e12)]
+
+
+class Settings(Struct, frozen=True, forbid_unknown_fields=True):
+    """None leaves the choice to the method."""
+
+    method: Method = "auto"
+    max_rules: Count | None = None
+    max_depth: Count | None = None
+    min_rows: Count | None = None
+    prune: Pruning | None = None
+    trees: Annotated[int, Meta(ge=1, le=10_000)] | None = None
+    seed: Annotated[int, Meta(ge=0, le=2**32)] = 0
+    weight: str | None = None
+    goal: Literal["label", "rank"] = "label"
+    positive: str | None = None
+    costs: Literal["balanced"] | tuple[Cost, ...] = ()

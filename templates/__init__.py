@@ -1,0 +1,1 @@
+"""The Jinja templates that arrange generated text."""
