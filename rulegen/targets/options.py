@@ -1,0 +1,17 @@
+"""What a caller may ask of generated code."""
+
+from pathlib import Path
+
+from msgspec import Struct
+
+
+class Options(Struct, frozen=True):
+    to: str | None = None  # a target's name; none with a template
+    dialect: str | None = None
+    table: str | None = None
+    typed: bool = False
+    rename: dict[str, str] = {}  # from an input's name to its column's where the code will run
+    explain: bool = False
+    probabilities: bool = False
+    monitor: bool = False
+    template: Path | None = None

@@ -1,0 +1,78 @@
+"""The targets, and what each of them can be asked for."""
+
+from collections.abc import Callable
+from importlib import import_module
+from pathlib import PurePath
+
+from msgspec import Struct
+
+from rulegen.errors import RulegenError, quoted, suggestion
+from rulegen.files import PathLike
+from rulegen.model.types import Model
+from rulegen.targets.options import Options
+from rulegen.targets.renaming import renamed
+
+
+class _Target(Struct, frozen=True):
+    compiler: str  # module.function within this package, imported on first use
+    suffixes: tuple[str, ...]
+    options: tuple[str, ...] = ()
+
+
+_EXTRAS = ("explain", "probabilities")
+_OPTIONAL = ("dialect", "table", "typed", "monitor", *_EXTRAS)
+_TARGETS = {
+    "python": _Target("python.compile_python", (".py",), _EXTRAS),
+    "sql": _Target("sql.compile_sql", (".sql",), _OPTIONAL),
+    "text": _Target("readable.compile_text", (".txt",)),
+    "markdown": _Target("readable.compile_markdown", (".md", ".markdown")),
+    "javascript": _Target("javascript.compile_javascript", (".js", ".mjs"), _EXTRAS),
+    "c": _Target("c.compile_c", (".h",), _EXTRAS),
+    "java": _Target("java.compile_java", (".java",), _EXTRAS),
+    "dot": _Target("dot.compile_dot", (".dot", ".gv")),
+}
+_TEMPLATE = _Target("template.compile_template", (), _EXTRAS)
+TARGETS = tuple(_TARGETS)
+
+
+def target_for(path: PathLike) -> str | None:
+    suffix = PurePath(path).suffix.lower()
+    return next((name for name, target in _TARGETS.items() if suffix in target.suffixes), None)
+
+
+def compile_model(model: Model, options: Options) -> str:
+    """Renaming happens here, so a target never looks at `options.rename`."""
+    check_options(model, options)
+    module, _, function = _target(options).compiler.partition(".")
+    compiler: Callable[[Model, Options], str] = getattr(
+        import_module(f"rulegen.targets.{module}"), function
+    )
+    return compiler(renamed(model, options.rename), options)
+
+
+def check_options(model: Model, options: Options) -> None:
+    """Refuses what the target would have to ignore."""
+    target = _target(options)
+    for option in _OPTIONAL:
+        if getattr(options, option) and option not in target.options:
+            takers = ", ".join(name for name, other in _TARGETS.items() if option in other.options)
+            raise RulegenError(
+                f"--{option} does not apply to {options.to or 'a template'}",
+                help=f"it is for {takers}",
+            )
+    if options.probabilities and model.output.is_number:
+        raise RulegenError("a regression model has no probabilities", help="drop --probabilities")
+
+
+def _target(options: Options) -> _Target:
+    if options.template is not None:
+        if options.to:
+            raise RulegenError("give --to or --template, not both")
+        return _TEMPLATE
+    if not options.to:
+        raise RulegenError("no target was given", help=f"add --to with one of {', '.join(TARGETS)}")
+    if options.to not in _TARGETS:
+        raise RulegenError(
+            f"there is no target {quoted(options.to)}", help=suggestion(options.to, TARGETS)
+        )
+    return _TARGETS[options.to]

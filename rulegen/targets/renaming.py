@@ -1,0 +1,53 @@
+"""Fit a model to the column names where its code will run."""
+
+from collections import Counter
+from collections.abc import Mapping
+
+from msgspec.structs import replace
+
+from rulegen.errors import RulegenError, quoted, suggestion
+from rulegen.model.types import Condition, Decision, Ensemble, Model, Node, Test
+from rulegen.model.walk import used_inputs
+
+
+def renamed(model: Model, names: Mapping[str, str]) -> Model:
+    if not names:
+        return model
+    _check(model, names)
+
+    def in_condition(condition: Condition) -> Condition:
+        if isinstance(condition, Test):
+            return replace(condition, input=names.get(condition.input, condition.input))
+        return replace(condition, parts=tuple(map(in_condition, condition.parts)))
+
+    def in_node(node: Node) -> Node:
+        if isinstance(node, Decision):
+            branches = tuple(
+                replace(b, condition=in_condition(b.condition), then=in_node(b.then))
+                for b in node.branches
+            )
+            return replace(node, branches=branches, otherwise=in_node(node.otherwise))
+        if isinstance(node, Ensemble):
+            return replace(node, trees=tuple(replace(t, root=in_node(t.root)) for t in node.trees))
+        return node
+
+    # Unused inputs and assertions reach no target, and their names might now clash.
+    inputs = tuple(replace(i, name=names.get(i.name, i.name)) for i in used_inputs(model))
+    output = replace(model.output, name=names.get(model.output.name, model.output.name))
+    return replace(model, inputs=inputs, output=output, root=in_node(model.root), assertions=())
+
+
+def _check(model: Model, names: Mapping[str, str]) -> None:
+    known = dict.fromkeys([*(declared.name for declared in model.inputs), model.output.name])
+    for old, new in names.items():
+        if old not in known:
+            raise RulegenError(
+                f"cannot rename {quoted(old)}: the model has no such input",
+                help=suggestion(old, known),
+            )
+        if not new:
+            raise RulegenError(f"the new name of {quoted(old)} is empty", help="write OLD=NEW")
+    uses = Counter(names.get(declared.name, declared.name) for declared in used_inputs(model))
+    for name, count in uses.items():
+        if count > 1:
+            raise RulegenError(f"after renaming, {count} inputs would be called {quoted(name)}")
