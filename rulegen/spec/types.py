@@ -1,0 +1,72 @@
+"""A spec, as `loader.load_spec` gives it. Its paths lead from the working folder."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Literal
+
+from msgspec import Struct
+
+from rulegen.errors import NOWHERE, Place
+from rulegen.spec.settings import Settings, Task
+from rulegen.tables.options import InlineRows, Reading
+
+Engine = Literal["memory", "duckdb"]
+
+
+class Database(Struct, frozen=True):
+    """A table or a query. `${NAME}` in the URL is left for whoever connects."""
+
+    url: str
+    table: str | None = None
+    query: str | None = None
+
+
+class Spark(Struct, frozen=True):
+    """A master or Connect URL, and a table, a query or a path that the cluster can reach."""
+
+    url: str
+    table: str | None = None
+    query: str | None = None
+    path: str | None = None
+
+
+class Validation(Struct, frozen=True):
+    """At most one of `folds`, `data` and `latest`. With none, `build` chooses."""
+
+    folds: int | None = None  # 0 for `validate: none`
+    data: Path | None = None
+    latest: float | None = None  # a share of the rows, between 0 and 1
+    by: str | None = None
+
+
+class OutputFile(Struct, frozen=True):
+    """One entry of `outputs:`. Without `to` or `template`, the suffix decides the target."""
+
+    path: Path
+    to: str | None = None
+    dialect: str | None = None
+    table: str | None = None
+    typed: bool = False
+    rename: dict[str, str] = {}
+    explain: bool = False
+    probabilities: bool = False
+    monitor: bool = False
+    template: Path | None = None
+    place: Place = NOWHERE
+
+
+class Spec(Struct, frozen=True):
+    path: Path
+    name: str
+    source: Path | InlineRows | Database | Spark  # a path may be a glob, or "-"
+    target: str
+    task: Task | None = None
+    engine: Engine | None = None
+    reading: Reading = Reading()
+    settings: Settings = Settings()
+    validate: Validation = Validation()
+    outputs: tuple[OutputFile, ...] = ()
+    places: Mapping[str, Place] = {}  # of each value, by its keys: "target", "learn.positive"
+
+    def place(self, key: str) -> Place:
+        return self.places.get(key, Place(str(self.path)))
