@@ -163,6 +163,7 @@ class Model(Struct, frozen=True):
     counted: Provenance | None = None  # covers all rules; absent where `learned` says the same
     comments: Comments = NO_COMMENTS  # of the heading
     closing_comments: tuple[str, ...] = ()
+    root_comments: Comments = NO_COMMENTS  # of the `always` or `scale` line
 
     @property
     def ensemble(self) -> Ensemble | None:

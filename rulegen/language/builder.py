@@ -1,0 +1,382 @@
+"""Typed nodes from the grammar's rules, made as the parser goes, with no parse tree between."""
+
+from datetime import date
+from math import isfinite
+from typing import Any, cast
+
+from lark import Transformer
+from msgspec import Struct
+from msgspec.structs import replace
+
+from rulegen.errors import RulegenError, quoted, suggestion
+from rulegen.language.literals import FORMAT_VERSION, format_value, unquote
+from rulegen.language.scanner import Line, Token
+from rulegen.model import walk
+from rulegen.model.types import (
+    MAX_NESTING,
+    NO_COMMENTS,
+    Assertion,
+    Branch,
+    Comments,
+    Condition,
+    Decision,
+    Ensemble,
+    Input,
+    Kind,
+    Label,
+    Leaf,
+    Model,
+    Node,
+    Operator,
+    Output,
+    Provenance,
+    Test,
+    Tree,
+    Value,
+)
+
+MAX_NUMBER_LENGTH = 100
+_INTEGER_LIMIT = 2**63
+
+
+class _Noted(Struct, gc=False):
+    """A node with no place of its own for comments, and those that were written around it."""
+
+    node: Node
+    comments: Comments
+
+
+def _comments(line: Line, later: Comments = NO_COMMENTS) -> Comments:
+    """The line's comments, followed by those of a later line that formatting joins to it."""
+    if line.above is None and line.beside is None:
+        return later
+    above = tuple(line.above or ())
+    if later == NO_COMMENTS or line.beside is None:
+        beside = later.beside if line.beside is None else line.beside
+        return Comments(above + later.above, beside)
+    return Comments((*above, line.beside, *later.above), later.beside)
+
+
+def _text(token: Token) -> str:
+    if token.text[0] not in '"`':
+        return token.text
+    try:
+        return unquote(token.text)
+    except ValueError as error:
+        raise token.error(str(error), "write \\\\ for a backslash") from None
+
+
+def _value(token: Token) -> Value:
+    """As spelt: a whole number is an int until its input's type is known."""
+    text = token.text
+    if token.type == "NUMBER":
+        if len(text) > MAX_NUMBER_LENGTH:
+            raise token.error(f"the number is longer than the limit of {MAX_NUMBER_LENGTH} digits")
+        number = float(text)
+        if not isfinite(number):
+            raise token.error("the number is too large", "numbers go up to about 1.8e308")
+        is_whole = text.lstrip("+-").isdigit() and -_INTEGER_LIMIT <= int(text) < _INTEGER_LIMIT
+        return int(text) if is_whole else number
+    if token.type == "STRING":
+        return _text(token)
+    if token.type == "BOOLEAN":
+        return text == "true"
+    try:
+        return date.fromisoformat(text)
+    except ValueError:
+        raise token.error(f"there is no day {text}", "a date is year-month-day") from None
+
+
+def _typed(value: Value, holds_integers: bool | None) -> Value:
+    """A number as its input holds it. Mismatches stay as they are, for validation to report."""
+    if holds_integers is False:
+        return float(value) if type(value) is int else value
+    if holds_integers and type(value) is float and value.is_integer() and abs(value) <= 2**53:
+        return int(value)
+    return value
+
+
+def _retyped(condition: Condition, holds_integers: dict[str, bool]) -> Condition:
+    if not isinstance(condition, Test):
+        return replace(condition, parts=tuple(_retyped(p, holds_integers) for p in condition.parts))
+    values = tuple(_typed(v, holds_integers.get(condition.input)) for v in condition.values)
+    is_single = values and not isinstance(condition.value, tuple)
+    return replace(condition, value=values[0] if is_single else values) if values else condition
+
+
+def _label(token: Token, role: str) -> Label:
+    value = _value(token)
+    if isinstance(value, float | date):
+        raise token.error(
+            f"{role} cannot be {token.text}",
+            f'write it as text, "{token.text}", or as a whole number of up to 18 digits',
+        )
+    return value
+
+
+def _count(token: Token) -> int:
+    value = _value(token)
+    if type(value) is not int or value < 0:
+        raise token.error(f"{token.text} is not a count", "write a whole number, 0 or more")
+    return value
+
+
+def _depth(condition: Condition) -> int:
+    return 0 if isinstance(condition, Test) else 1 + max(map(_depth, condition.parts))
+
+
+def _shallow(condition: Condition, keyword: Token) -> Condition:
+    if _depth(condition) > MAX_NESTING:
+        raise keyword.error(f"`and` and `or` nest deeper than the limit of {MAX_NESTING}")
+    return condition
+
+
+def _output(token: Token) -> Output:
+    output = token.line.source.output
+    if output is None:
+        raise token.error(
+            "the rules have no `output` line before them",
+            'list the answers, as in `output decision: "approve", "decline"`',
+        )
+    return output
+
+
+def _provenance(children: list[Any]) -> Provenance:
+    fingerprint, data, rows, settings = children
+    comments = _comments(fingerprint.line)
+    return Provenance(_text(data), _count(rows), _text(fingerprint), settings or (), comments)
+
+
+class Builder(Transformer[Any, Any]):
+    """One method for each rule of grammars/rules.lark. It keeps no state: tokens carry it."""
+
+    def file(self, children: list[Any]) -> Model:
+        version, name, *parts = children
+        source = name.line.source
+        body = next(part for part in parts if isinstance(part, _Noted | Decision))
+        body = body if isinstance(body, _Noted) else _Noted(body, NO_COMMENTS)
+        records: dict[str, Provenance] = {}
+        for keyword, token, record in (part for part in parts if isinstance(part, tuple)):
+            if keyword in records:
+                raise token.error(f"a second `{keyword}` line", "keep one of them")
+            records[keyword] = record
+        # An assertion may stand before the declarations that it depends on.
+        output, integers = _output(name), source.holds_integers
+        of_output = integers | {output.name: any(type(v) is int for v in output.labels)}
+        assertions = tuple(
+            replace(
+                part,
+                premise=_retyped(part.premise, of_output | integers),
+                conclusion=_retyped(part.conclusion, of_output),
+            )
+            for part in parts
+            if isinstance(part, Assertion)
+        )
+        return Model(
+            _text(name),
+            tuple(part for part in parts if isinstance(part, Input)),
+            output,
+            body.node,
+            assertions,
+            records.get("learned"),
+            records.get("counted"),
+            _comments(version.line, _comments(name.line)),
+            root_comments=body.comments,
+        )
+
+    def version(self, children: list[Token]) -> Token:
+        keyword, number = children
+        version = _value(number)
+        if cast(float, version) > FORMAT_VERSION:
+            raise number.error(
+                f"this file is in format {number.text}, and this rulegen reads format "
+                f"{FORMAT_VERSION}",
+                "upgrade rulegen",
+            )
+        if version != FORMAT_VERSION:
+            raise number.error(f"there is no format {number.text}", "write `rulegen 1`")
+        return keyword
+
+    def heading(self, children: list[Token]) -> Token:
+        return children[0]
+
+    def input(self, children: list[Any]) -> Input:
+        name, kind, known, markers = children
+        if known is not None and kind.text != "category":
+            raise kind.error(
+                f"a {kind.text} has no list of values",
+                'write `category {...}`, or `missing {...}` for markers such as "?"',
+            )
+        values = tuple(_label(token, "a category's value") for token in (known or [None])[:-1])
+        declared = Input(
+            _text(name),
+            cast(Kind, kind.text),
+            cast("tuple[str, ...]", values),
+            tuple(_text(token) for token in (markers or [None])[:-1]),
+            _comments(name.line),
+            name.place(),
+        )
+        name.line.source.holds_integers[declared.name] = declared.holds_integers
+        return declared
+
+    def output(self, children: list[Any]) -> Output:
+        name, answers, positive = children
+        if name.line.source.output is not None:
+            raise name.error("a second `output` line", "a model has one output")
+        is_kind = isinstance(answers, Token)
+        labels = () if is_kind else tuple(_label(token, "a label") for token in answers[:-1])
+        if not labels and not (is_kind and answers.text == "number"):
+            raise (answers if is_kind else name).error(
+                "an output is `number`, or a list of labels",
+                'list them, as in `"yes", "no"` or `false, true`',
+            )
+        ranked = None if positive is None else _label(positive, "a label")
+        output = Output(_text(name), labels, ranked, _comments(name.line), name.place())
+        name.line.source.output = output
+        return output
+
+    def learned(self, children: list[Any]) -> tuple[str, Token, Provenance]:
+        return "learned", children[0], _provenance(children)
+
+    def counted(self, children: list[Any]) -> tuple[str, Token, Provenance]:
+        return "counted", children[0], _provenance(children)
+
+    def settings(self, children: list[Token]) -> tuple[tuple[str, Label], ...]:
+        pairs = zip(children[::2], children[1::2], strict=True)
+        return tuple((_text(key), _label(value, "a setting")) for key, value in pairs)
+
+    def assertion(self, children: list[Any]) -> Assertion:
+        keyword, premise, conclusion = children
+        place = replace(keyword.place(), width=len(keyword.line.text) - keyword.start)
+        return Assertion(
+            _shallow(premise, keyword),
+            _shallow(conclusion, keyword),
+            _comments(keyword.line),
+            place,
+        )
+
+    def ensemble(self, children: list[Any]) -> _Noted:
+        pins, scale, *trees = children
+        divisor = 1.0 if scale is None else float(cast(float, _value(scale)))
+        root = walk.chain(pins or (), Ensemble(tuple(trees), divisor))
+        return _Noted(root, NO_COMMENTS if scale is None else _comments(scale.line))
+
+    def scale(self, children: list[Token]) -> Token:
+        return children[0]
+
+    def tree(self, children: list[Any]) -> Tree:
+        keyword, root = children
+        return Tree(*_block(keyword, root))
+
+    def always(self, children: list[Any]) -> _Noted:
+        return _Noted(*_block(*children))
+
+    def decision(self, children: list[Any]) -> Decision:
+        branches, keyword, then = children
+        return Decision(tuple(branches), *_block(keyword, then))
+
+    def branches(self, children: list[Branch]) -> list[Branch]:
+        return children
+
+    def branch(self, children: list[Any]) -> Branch:
+        keyword, condition, colon, then = children
+        node, comments = _block(keyword, then)
+        return Branch(_shallow(condition, keyword), node, comments, keyword.place(colon))
+
+    def leaf(self, children: list[Any]) -> Leaf | _Noted:
+        token = children[0]
+        outcome: Any
+        if token.type == "SCORES":
+            outcome = tuple(map(int, token.text[1:-1].split(",")))
+        elif token.type == "DATE":
+            outcome = _label(token, "an answer")
+        else:
+            outcome = _typed(_value(token), not _output(token).is_number)
+        details: dict[str, Any] = {}
+        for keyword, field, value in children[1:]:
+            if field in details:
+                raise keyword.error(f"this rule has a second `{keyword.text}`", "keep one of them")
+            details[field] = value
+        leaf = Leaf(outcome, place=token.place(), **details)
+        line = token.line
+        has_comments = line.above is not None or line.beside is not None
+        if has_comments and not line.text[: token.start].strip():  # on a line of its own
+            return _Noted(leaf, _comments(line))
+        return leaf
+
+    def detail(self, children: list[Token]) -> tuple[Token, str, str | bool]:
+        keyword = children[0]
+        if keyword.type == "PINNED":
+            return keyword, "pinned", True
+        return keyword, "name" if keyword.type == "AS" else "reason", _text(children[1])
+
+    def counts(self, children: list[Token]) -> tuple[Token, str, tuple[int, ...]]:
+        bracket = children[0]
+        labels = _output(bracket).labels
+        if not labels:
+            raise bracket.error("evidence for a number is a count of rows", "write it as [412]")
+        counts: dict[Value, int] = {}
+        for token, count in zip(children[1::2], children[2::2], strict=True):
+            label = _value(token)
+            if label in counts:
+                raise token.error(f"{quoted(label)} is counted twice", "keep one of the counts")
+            if label not in labels:
+                raise _unknown_label(token, labels)
+            counts[label] = _count(count)
+        return bracket, "evidence", tuple([counts.get(label, 0) for label in labels])
+
+    def rows(self, children: list[Token]) -> tuple[Token, str, tuple[int, ...]]:
+        bracket, count = children
+        if labels := _output(bracket).labels:
+            raise count.error(
+                "evidence gives the rows of each label",
+                f"write it as [{format_value(labels[0])}: {count.text}]",
+            )
+        return bracket, "evidence", (_count(count),)
+
+    def any_of(self, children: list[Condition]) -> Condition:
+        return walk.any_of(children)
+
+    def all_of(self, children: list[Condition]) -> Condition:
+        return walk.all_of(children)
+
+    def comparison(self, children: list[Token]) -> Test:
+        token, operator, operand = children
+        name = _text(token)
+        value = _typed(_value(operand), token.line.source.holds_integers.get(name))
+        return Test(name, cast(Operator, operator.text), value, token.place(operand))
+
+    def membership(self, children: list[Any]) -> Test:
+        token, negation, (*members, brace) = children
+        name = _text(token)
+        holds_integers = token.line.source.holds_integers.get(name)
+        values = tuple([_typed(_value(member), holds_integers) for member in members])
+        return Test(name, "not in" if negation else "in", values, token.place(brace))
+
+    def presence(self, children: list[Any]) -> Test:
+        token, negation, last = children
+        operator: Operator = "is not missing" if negation else "is missing"
+        return Test(_text(token), operator, None, token.place(last))
+
+    def lone_condition(self, children: list[Condition]) -> Condition:
+        return children[0]
+
+    def set(self, children: list[Token]) -> list[Token]:
+        """The values, then the closing brace."""
+        return children
+
+    def values(self, children: list[Token]) -> list[Token]:
+        return [*children, children[-1]]
+
+
+def _block(keyword: Token, then: Node | _Noted) -> tuple[Node, Comments]:
+    if isinstance(then, _Noted):
+        return then.node, _comments(keyword.line, then.comments)
+    return then, _comments(keyword.line)
+
+
+def _unknown_label(token: Token, labels: tuple[Label, ...]) -> RulegenError:
+    return token.error(
+        f"the evidence counts {token.text}, which is not one of the output's labels",
+        suggestion(_text(token), map(str, labels)),
+    )

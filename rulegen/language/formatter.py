@@ -1,0 +1,224 @@
+"""A model to rule text, in the one layout."""
+
+import re
+from collections.abc import Iterable
+from functools import lru_cache
+
+from rulegen.language import literals
+from rulegen.language.literals import FORMAT_VERSION, format_value
+from rulegen.model.types import (
+    NO_COMMENTS,
+    And,
+    Assertion,
+    Comments,
+    Condition,
+    Decision,
+    Ensemble,
+    Input,
+    Leaf,
+    Model,
+    Node,
+    Output,
+    Provenance,
+    Test,
+    Value,
+)
+
+__all__ = ["format_condition", "format_model", "format_name", "format_value"]
+
+# Conditions and sets wrap past this width. Indentation and evidence do not count, so that moving
+# a block or recounting never rewraps a line.
+_WIDTH = 96
+_INDENT = "    "
+
+format_name = lru_cache(4096)(literals.format_name)
+
+
+def format_model(model: Model) -> str:
+    writer = _Writer(model.output)
+    writer.above(model.comments.above)
+    writer.line(f"rulegen {FORMAT_VERSION}")
+    writer.line(f"model {format_name(model.name)}", Comments((), model.comments.beside))
+    if model.learned:
+        writer.line(_provenance("learned", "from", model.learned), model.learned.comments)
+    if model.counted:
+        writer.line(_provenance("counted", "on", model.counted), model.counted.comments)
+    writer.gap()
+    for declared in model.inputs:
+        writer.line(_input(declared), declared.comments)
+    writer.line(_output(model.output), model.output.comments)
+    writer.gap()
+    for assertion in model.assertions:
+        writer.line(_assertion(assertion), assertion.comments)
+    writer.gap()
+    writer.body(model.root, model.root_comments)
+    writer.gap()
+    writer.above(model.closing_comments)
+    return "\n".join(writer.lines).rstrip("\n") + "\n"
+
+
+def format_condition(condition: Condition) -> str:
+    """On one line. Parentheses show every grouping, so that no reader needs the precedence."""
+    if isinstance(condition, Test):
+        subject = f"{format_name(condition.input)} {condition.operator}"
+        if condition.value is None:
+            return subject
+        if isinstance(condition.value, tuple):
+            return f"{subject} {{{', '.join(map(format_value, condition.value))}}}"
+        return f"{subject} {format_value(condition.value)}"
+    return (" and " if isinstance(condition, And) else " or ").join(map(_part, condition.parts))
+
+
+def _part(condition: Condition) -> str:
+    text = format_condition(condition)
+    return text if isinstance(condition, Test) else f"({text})"
+
+
+def _wrapped(condition: Condition, flat: str) -> str:
+    """`flat` if it fits, and otherwise a line for each part, within brackets."""
+    if len(flat) <= _WIDTH:
+        return flat
+    if isinstance(condition, Test):
+        if not isinstance(condition.value, tuple):
+            return flat
+        return _set(f"{format_name(condition.input)} {condition.operator} ", condition.value)
+    joint = "\nand " if isinstance(condition, And) else "\nor "
+    return f"({_indented(joint.join(_wrapped(part, _part(part)) for part in condition.parts))})"
+
+
+def _indented(text: str) -> str:
+    return f"\n{text}".replace("\n", "\n" + _INDENT) + "\n"
+
+
+def _set(head: str, values: Iterable[Value]) -> str:
+    spelt = [format_value(value) for value in values]
+    flat = f"{head}{{{', '.join(spelt)}}}"
+    if len(flat) - flat.rfind("\n") - 1 <= _WIDTH or not spelt:
+        return flat
+    rows = [spelt[0] + ","]
+    for item in spelt[1:]:
+        if len(rows[-1]) + len(item) + 2 > _WIDTH:
+            rows.append(f"{item},")
+        else:
+            rows[-1] += f" {item},"
+    return head + "{" + _indented("\n".join(rows)) + "}"
+
+
+def _input(declared: Input) -> str:
+    text = f"input {format_name(declared.name)}: {declared.kind}"
+    if declared.values:
+        text = _set(f"{text} ", declared.values)
+    return _set(f"{text} missing ", declared.missing) if declared.missing else text
+
+
+def _output(output: Output) -> str:
+    head = f"output {format_name(output.name)}: "
+    text = head + (", ".join(map(format_value, output.labels)) or "number")
+    if len(text) > _WIDTH and output.labels:
+        text = _set(head, output.labels)
+    return text if output.positive is None else f"{text} rank {format_value(output.positive)}"
+
+
+def _provenance(keyword: str, preposition: str, record: Provenance) -> str:
+    fingerprint, data = format_value(record.fingerprint), format_value(record.data)
+    text = f"{keyword} {fingerprint} {preposition} {data} rows {record.rows}"
+    settings = ", ".join(f"{format_name(key)} {format_value(v)}" for key, v in record.settings)
+    return f"{text} with {settings}" if settings else text
+
+
+def _assertion(assertion: Assertion) -> str:
+    premise, conclusion = (
+        _wrapped(side, format_condition(side)) for side in (assertion.premise, assertion.conclusion)
+    )
+    return f"assert {premise} implies {conclusion}"
+
+
+class _Writer:
+    def __init__(self, output: Output) -> None:
+        self.lines: list[str] = []
+        self._labels = [format_value(label) for label in output.labels]
+        self._is_number = output.is_number
+
+    def gap(self) -> None:
+        if self.lines[-1]:
+            self.lines.append("")
+
+    def above(self, comments: Iterable[str], margin: str = "") -> None:
+        self.lines += [margin + _comment(comment) for comment in comments]
+
+    def line(self, text: str, comments: Comments = NO_COMMENTS, margin: str = "") -> None:
+        if "\n" in text:
+            text = text.replace("\n", "\n" + margin)
+        if comments is not NO_COMMENTS:
+            self.above(comments.above, margin)
+            if comments.beside is not None:
+                text += "  " + _comment(comments.beside)
+        self.lines.append(margin + text)
+
+    def body(self, root: Node, comments: Comments) -> None:
+        last = root.otherwise if isinstance(root, Decision) else root
+        if not isinstance(last, Ensemble):
+            self._block(root, comments, "")
+            return
+        if isinstance(root, Decision):
+            self._branches(root, "")
+            self.gap()
+        if self._is_number or last.scale != 1 or comments != NO_COMMENTS:
+            self.line(f"scale {format_value(last.scale)}", comments)
+        for tree in last.trees:
+            self.gap()
+            self.line("tree:", tree.comments)
+            self._block(tree.root, NO_COMMENTS, _INDENT)
+
+    def _block(self, node: Node, comments: Comments, margin: str) -> None:
+        if isinstance(node, Decision):
+            if comments is not NO_COMMENTS:  # their line is gone, but they stay
+                self.above(comments.above, margin)
+                self.above(() if comments.beside is None else (comments.beside,), margin)
+            self._branches(node, margin)
+            self._headed("else", node.otherwise, node.else_comments, margin)
+        else:
+            self._headed("always", node, comments, margin)
+
+    def _branches(self, decision: Decision, margin: str) -> None:
+        keyword = "if "
+        for branch in decision.branches:
+            condition = _wrapped(branch.condition, format_condition(branch.condition))
+            self._headed(keyword + condition, branch.then, branch.comments, margin)
+            keyword = "elif "
+
+    def _headed(self, head: str, then: Node, comments: Comments, margin: str) -> None:
+        if isinstance(then, Leaf):
+            self.line(f"{head}: {self._leaf(then)}", comments, margin)
+        else:
+            self.line(f"{head}:", comments, margin)
+            assert isinstance(then, Decision), "an ensemble stands at the top level"
+            self._block(then, NO_COMMENTS, margin + _INDENT)
+
+    def _leaf(self, leaf: Leaf) -> str:
+        outcome = leaf.outcome
+        if isinstance(outcome, tuple):
+            text = f"({', '.join(map(str, outcome))})"
+        else:
+            text = format_value(outcome)
+        if leaf.name is not None:
+            text += f" as {format_name(leaf.name)}"
+        if leaf.reason is not None:
+            text += f" because {format_value(leaf.reason)}"
+        if leaf.pinned:
+            text += " pinned"
+        if leaf.evidence is None:
+            return text
+        if self._is_number:
+            return f"{text} [{leaf.evidence[0]}]"
+        counts = zip(self._labels, leaf.evidence, strict=True)
+        return f"{text} [{', '.join([f'{label}: {rows}' for label, rows in counts if rows])}]"
+
+
+def _comment(text: str) -> str:
+    return "#" + text.replace("\r", " ").replace("\n", " ").rstrip()
+
+
+def has_comments(model: Model) -> bool:
+    writer_lines = format_model(model)
+    return "#" in re.sub(r'"(?:[^"\\]|\\.)*+"|`(?:[^`\\]|\\.)*+`|(#)', r"\1", writer_lines)

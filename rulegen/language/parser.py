@@ -1,0 +1,75 @@
+"""Rule text to a model. Syntax alone is checked here; `model.validation` checks the sense."""
+
+from collections.abc import Iterable
+from functools import cache
+from importlib.util import cache_from_source
+from typing import Any, cast
+
+from lark import Lark, UnexpectedToken
+from msgspec.structs import replace
+
+import rulegen.grammars
+from rulegen.errors import Place, RulegenError
+from rulegen.files import PathLike, read_text
+from rulegen.language.builder import Builder
+from rulegen.language.literals import RESERVED
+from rulegen.language.scanner import Scanner, Source, Token
+from rulegen.model.types import Condition, Input, Model
+
+MAX_FILE_BYTES = 512 * 2**20
+
+
+def load(path: PathLike) -> Model:
+    return parse(read_text(path, MAX_FILE_BYTES), str(path))
+
+
+def parse(text: str, file: str = "") -> Model:
+    if len(text) > MAX_FILE_BYTES:
+        limit = MAX_FILE_BYTES // 2**20
+        raise RulegenError(f"the rules are larger than the limit of {limit} MB", Place(file))
+    model, end = _run("file", text, Source(file))
+    return replace(cast(Model, model), closing_comments=tuple(end.line.above or ()))
+
+
+def parse_condition(text: str, inputs: Iterable[Input]) -> Condition:
+    """A condition on its own. Its numbers take their types from `inputs`."""
+    source = Source("", {declared.name: declared.holds_integers for declared in inputs})
+    return cast(Condition, _run("lone_condition", text.strip(), source)[0])
+
+
+@cache
+def _grammar() -> tuple[Lark, Scanner]:
+    grammar = Lark.open_from_package(
+        "rulegen.grammars",
+        "rules.lark",
+        parser="lalr",
+        lexer="basic",
+        start=["file", "lone_condition"],
+        transformer=Builder(),
+        # The cache is a pickle, so it goes beside the bytecode, which is trusted as much. Where
+        # that folder cannot be written, Lark builds its tables on each run.
+        cache=cache_from_source(rulegen.grammars.__file__) + ".lark",
+    )
+    return grammar, Scanner(grammar)
+
+
+def _run(start: str, text: str, source: Source) -> tuple[Any, Token]:
+    grammar, scanner = _grammar()
+    parser = grammar.parse_interactive("", start=start)
+    feed = cast(Any, parser).feed_token  # of a token, the parser reads only its type
+    statement: list[Token] = []
+    for token in scanner.tokens(text, source):
+        if token.type != "NAME" and token.text.isalpha() and token.text not in RESERVED:
+            if "NAME" in parser.choices():
+                token.type = "NAME"
+        try:
+            result = feed(token)
+        except UnexpectedToken:
+            from rulegen.language.mistakes import explain
+
+            raise explain(token, statement, parser.accepts()) from None
+        if token.type == "_NEWLINE":
+            statement = []
+        else:
+            statement.append(token)
+    return result, token

@@ -1,0 +1,144 @@
+"""Rule text to tokens: the grammar's terminals, indentation and comments.
+
+Lark's own lexer and indenter would drop comments, and take most of a forest's loading time.
+"""
+
+import re
+from collections.abc import Iterator
+
+from lark import Lark
+from msgspec import Struct, field
+
+from rulegen.errors import Place, RulegenError
+from rulegen.model.types import MAX_NESTING, Output
+
+_TAB_WIDTH = 4  # any width gives the same rules, since every `if` ends at its `else`
+_BRACKETS = {"(": ")", "{": "}", "[": "]"}
+
+
+class Source(Struct):
+    """A file being read, and the declarations so far, which give its numbers their types."""
+
+    file: str
+    holds_integers: dict[str, bool] = field(default_factory=dict)
+    output: Output | None = None
+
+
+class Line(Struct, gc=False):
+    """A line of text. Lines joined by brackets share their comments, which the first one holds."""
+
+    source: Source
+    number: int
+    text: str
+    above: list[str] | None = None
+    beside: str | None = None
+
+
+class Token(Struct, gc=False):
+    type: str
+    text: str
+    line: Line
+    end: int  # the offset in the line just past the token
+
+    @property
+    def start(self) -> int:
+        return self.end - len(self.text)
+
+    def place(self, last: "Token | None" = None) -> Place:
+        """The token's span, or that from it to `last`, as far as its own line goes."""
+        line, start = self.line, self.end - len(self.text)
+        end = self.end if last is None else last.end if last.line is line else len(line.text)
+        return Place(line.source.file, line.number, start + 1, end - start or 1, line.text)
+
+    def error(self, message: str, help: str = "") -> RulegenError:
+        return RulegenError(message, self.place(), help)
+
+
+class Scanner:
+    def __init__(self, grammar: Lark) -> None:
+        terminals = sorted(grammar.terminals, key=lambda terminal: -terminal.priority)
+        self._fixed = {t.pattern.value: t.name for t in terminals if t.pattern.type == "str"}
+        patterns = [f"(?P<{t.name}>{t.pattern.value})" for t in terminals if t.pattern.type == "re"]
+        self._pattern = re.compile("|".join([*patterns, r"(?P<COMMENT>#.*)", r"(?P<SIGN>\S)"]))
+
+    def tokens(self, text: str, source: Source) -> Iterator[Token]:
+        """Ends with `$END`, whose line holds the comments that close the file."""
+        fixed, matches = self._fixed, self._pattern.finditer
+        text = text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
+        indents = [0]
+        brackets: list[Token] = []
+        waiting: list[str] = []
+        first = Line(source, 1, "")
+        token = Token("", "", first, 0)
+        for number, content in enumerate(text.split("\n"), 1):
+            content = content.rstrip()
+            code = content.lstrip()
+            if not code or code[0] == "#":
+                if code:
+                    waiting.append(code[1:])
+                continue
+            line = Line(source, number, content)
+            margin = len(content) - len(code)
+            if not brackets:
+                first = line
+                depth = len(content[:margin].expandtabs(_TAB_WIDTH))
+                if depth != indents[-1]:
+                    yield from _indentation(indents, depth, line, margin)
+            for match in matches(content, margin):
+                spelt = match[0]
+                kind = fixed.get(spelt) or match.lastgroup or ""
+                if kind == "COMMENT":
+                    if brackets:
+                        waiting.append(spelt[1:])
+                    else:
+                        first.beside = spelt[1:]
+                    break
+                token = Token(kind, spelt, line, match.end())
+                yield token
+                if spelt in _BRACKETS:
+                    brackets.append(token)
+                    if spelt == "(" and len(brackets) > MAX_NESTING:
+                        raise token.error(
+                            f"parentheses nest deeper than the limit of {MAX_NESTING}"
+                        )
+                elif brackets and spelt == _BRACKETS[brackets[-1].text]:
+                    brackets.pop()
+            if not brackets:
+                if waiting:
+                    first.above, waiting = waiting, []
+                yield Token("_NEWLINE", "", line, token.end)
+        if brackets:
+            raise unclosed(brackets[-1])
+        for _ in indents[1:]:
+            yield Token("_DEDENT", "", token.line, token.end)
+        yield Token(
+            "$END", "", Line(source, token.line.number, token.line.text, waiting), token.end
+        )
+
+
+def unclosed(bracket: Token) -> RulegenError:
+    return bracket.error(
+        f"this `{bracket.text}` is never closed", f"add `{_BRACKETS[bracket.text]}`"
+    )
+
+
+def _indentation(indents: list[int], depth: int, line: Line, margin: int) -> Iterator[Token]:
+    if depth > indents[-1]:
+        indents.append(depth)
+        token = Token("_INDENT", "", line, margin)
+        if len(indents) > MAX_NESTING + 1:
+            raise token.error(
+                f"blocks nest deeper than the limit of {MAX_NESTING}",
+                "`elif` adds a rule without nesting",
+            )
+        yield token
+        return
+    token = Token("_DEDENT", "", line, margin)
+    if depth not in indents:
+        raise token.error(
+            "this line's indentation matches no block above it",
+            "line up each `elif` and `else` with its `if`",
+        )
+    while depth < indents[-1]:
+        indents.pop()
+        yield token
