@@ -6,6 +6,8 @@ from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any, Generic, ParamSpec, TypeVar, cast
 
+from numpy.typing import NDArray
+
 from rulegen.progress import step
 
 Parameters = ParamSpec("Parameters")
@@ -15,6 +17,8 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 
 # About the inner-loop steps that Python runs in the time it takes to load numba.
 _INTERPRETED_STEPS = 100_000
+# Less work than this ends before threads have started.
+_THREADED_STEPS = 500_000
 # `_nrt=False` drops reference counting from the loops, so kernels cannot allocate arrays.
 _OPTIONS = {"error_model": "numpy", "_nrt": False}
 
@@ -51,6 +55,13 @@ class Kernel(Generic[Parameters, Result]):
             with _lock:
                 self._compiled = self._compiled or _compile(self.function)
         return self._compiled
+
+
+def read_only(array: NDArray[Any]) -> NDArray[Any]:
+    """Frames lend both writable and read-only arrays, and numba would compile for each."""
+    view = array.view()
+    view.flags.writeable = False
+    return view
 
 
 def _compile(function: Function) -> Function:
@@ -96,11 +107,13 @@ def thread_count() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
-def in_parallel(work: Callable[[Item], Result], items: Iterable[Item]) -> list[Result]:
-    """`work` on each item, with the results in order."""
+def in_parallel(
+    work: Callable[[Item], Result], items: Iterable[Item], steps: int = _THREADED_STEPS
+) -> list[Result]:
+    """`work` on each item, with the results in order. `steps` estimates the whole work."""
     items = list(items)
-    threads = min(len(items), thread_count()) if len(items) > 1 else 1
-    if threads == 1:
+    threads = min(len(items), thread_count()) if steps >= _THREADED_STEPS else 1
+    if threads <= 1:
         return [work(item) for item in items]
     pool = ThreadPoolExecutor(threads, initializer=setattr, initargs=(_worker, "busy", True))
     try:

@@ -1,0 +1,91 @@
+"""Cuts and sets of values as conditions that a person would write."""
+
+import math
+from collections.abc import Iterable
+from datetime import date, timedelta
+
+import numpy as np
+
+from rulegen.kernels import Kernel, helper
+from rulegen.learning.counting import Floats
+from rulegen.model.types import Condition, Operator, Or, Test, Value
+from rulegen.tables.table import EPOCH, Column
+
+# Powers of ten are exact doubles up to here, so one division gives the nearest double.
+_EXACT_POWERS = 22
+_POWERS = np.array([float(10**exponent) for exponent in range(309)])
+
+
+def roundest(lows: Floats, highs: Floats) -> Floats:
+    """For each pair, the roundest number from low to high, both included."""
+    found = np.empty(len(lows))
+    _roundest_each.sized(10 * len(lows))(lows, highs, _POWERS, found)
+    return found
+
+
+@Kernel
+def _roundest_each(lows: Floats, highs: Floats, powers: Floats, found: Floats) -> None:
+    for index in range(len(lows)):
+        found[index] = _roundest(float(lows[index]), float(highs[index]), powers)
+
+
+@helper
+def _roundest(low: float, high: float, powers: Floats) -> float:
+    """Tries multiples of ... 100, 50, 10, 5, 1 ..., and takes the one nearest the middle."""
+    if low <= 0.0 <= high:
+        return 0.0
+    middle = low / 2 + high / 2
+    top = min(math.floor(math.log10(max(abs(low), abs(high)))), len(powers) - 1)
+    for exponent in range(top, max(top - 15, -_EXACT_POWERS - 1), -1):
+        power = float(powers[abs(exponent)])
+        units = middle / power if exponent >= 0 else middle * power
+        for multiple in (10.0, 5.0, 1.0):
+            nearest = math.floor(units / multiple + 0.5 + 1e-9) * multiple
+            for digits in (nearest, nearest - multiple):
+                candidate = digits * power if exponent >= 0 else digits / power
+                if low <= candidate <= high:
+                    return candidate
+    return high
+
+
+def roundest_day(low: float, high: float) -> float:
+    """The first day of a year or month after `low` and up to `high`, else the middle day."""
+    first, last = _day(low + 1), _day(high)
+    middle = _day(math.ceil((low + high) / 2))
+    next_month = (middle.year + middle.month // 12, middle.month % 12 + 1)
+    for year, month in ((middle.year, 1), (middle.year + 1, 1), middle.timetuple()[:2], next_month):
+        if year <= last.year and first <= date(year, month, 1) <= last:
+            return float((date(year, month, 1) - EPOCH).days)
+    return float((middle - EPOCH).days)
+
+
+def _day(days: float) -> date:
+    return EPOCH + timedelta(days)
+
+
+def threshold_test(column: Column, low: float, threshold: float, below: bool) -> Test:
+    """The test for one side of a threshold, where `low` is the largest value below the cut."""
+    operators: tuple[Operator, Operator] = (">", "<=") if threshold == low else (">=", "<")
+    value: Value = _day(threshold) if column.kind == "date" else threshold
+    return Test(column.name, operators[below], value)
+
+
+def cut_test(column: Column, low: float, high: float, below: bool) -> Test:
+    """The roundest test that is true up to `low` (if `below`) or from `high` on."""
+    if column.kind == "date":
+        return threshold_test(column, low, roundest_day(low, high), below)
+    return threshold_test(column, low, _roundest(float(low), float(high), _POWERS), below)
+
+
+def set_test(column: Column, codes: Iterable[int], inside: bool = True) -> Test:
+    """The test for being one of these values, in any spelling, or for being none of them."""
+    values = tuple(spelling for code in codes for spelling in column.spelt(column.values[code]))
+    if len(values) > 1:
+        return Test(column.name, "in" if inside else "not in", values)
+    if column.kind == "boolean":
+        return Test(column.name, "==", values[0] == inside)
+    return Test(column.name, "==" if inside else "!=", values[0])
+
+
+def or_missing(test: Test) -> Condition:
+    return Or((test, Test(test.input, "is missing")))
