@@ -1,0 +1,174 @@
+"""A model's answers for every row of a typed table."""
+
+from collections.abc import Sequence
+from typing import Any, cast
+
+import numpy as np
+from msgspec import Struct
+from numpy.typing import NDArray
+
+from rulegen.kernels import in_parallel
+from rulegen.model.types import (
+    Branch,
+    Condition,
+    Decision,
+    Input,
+    Leaf,
+    Model,
+    Node,
+    Output,
+    Value,
+)
+from rulegen.model.walk import branches_in, tests_in, used_inputs
+from rulegen.scoring.program import Assembler, add_scores
+from rulegen.tables.table import Column, Table
+
+# A block of rows is copied side by side, and should stay in the processor's cache.
+_BLOCK_CELLS = 200_000
+
+
+class Adder:
+    """Sums, for each row, a vector of integers over the rules that it reaches in some trees."""
+
+    def __init__(self, inputs: Sequence[Input], roots: Sequence[Node]) -> None:
+        self._inputs = inputs
+        self._codes = _category_codes(inputs, roots)
+        assembler = Assembler(inputs, self._codes)
+        self._starts = np.array([assembler.add(root) for root in roots], np.int32)
+        self._program = assembler.program()
+        self.rules = assembler.rules
+
+    def add(
+        self, table: Table, scores: NDArray[np.int64], trees: slice = slice(None)
+    ) -> NDArray[np.int64]:
+        """scores: [rules, width]. Returns [rows, width]."""
+        by_name = {column.name: column for column in table.inputs}
+        columns = [by_name[declared.name] for declared in self._inputs]
+        lookups = list(map(_lookup, columns, self._codes))
+        starts = self._starts[trees]
+        sums = np.zeros((table.rows, scores.shape[1]), np.int64)
+        block_rows = min(max(_BLOCK_CELLS // (len(columns) + 1), 2048), 32_768)
+        steps = table.rows * len(starts) * 10
+        kernel = add_scores.sized(steps)
+
+        def add_block(first: int) -> None:
+            rows = slice(first, first + block_rows)
+            count = len(sums[rows])
+            block = np.empty((len(columns), count))
+            for line, column, lookup in zip(block, columns, lookups, strict=True):
+                line[:] = column.data[rows] if column.is_ordered else lookup[column.data[rows]]
+            waiting, jumps = np.empty(count, np.uint32), np.empty(count, np.int32)
+            kernel(self._program, starts, scores, block, waiting, jumps, sums[rows])
+
+        in_parallel(add_block, range(0, table.rows, block_rows), steps)
+        return sums
+
+    def reached(self, table: Table) -> NDArray[np.int32]:
+        """The index of each row's rule, where there is one tree."""
+        indexes = np.arange(len(self.rules)).reshape(-1, 1)
+        return self.add(table, indexes)[:, 0].astype(np.int32)
+
+
+def _category_codes(inputs: Sequence[Input], roots: Sequence[Node]) -> list[dict[Value, int]]:
+    """For each input, a number for each category that a test names."""
+    codes: dict[str, dict[Value, int]] = {i.name: {} for i in inputs if i.kind == "category"}
+    if codes:
+        conditions = {id(b.condition): b.condition for root in roots for b in branches_in(root)}
+        for condition in conditions.values():
+            for test in tests_in(condition):
+                if (known := codes.get(test.input)) is not None:
+                    for value in test.values:
+                        known.setdefault(value, len(known))
+    return [codes.get(declared.name, {}) for declared in inputs]
+
+
+def _lookup(column: Column, codes: dict[Value, int]) -> NDArray[np.float64]:
+    """From a column's codes to the program's. Missing is -1, which picks the NaN at the end."""
+    if column.kind == "boolean":
+        return np.array([*column.values, np.nan], np.float64)
+    return np.array([*(codes.get(value, len(codes)) for value in column.values), np.nan])
+
+
+class Scored(Struct, frozen=True):
+    """Shares are NaN where a rule has no evidence."""
+
+    output: Output
+    rules: NDArray[np.int32]  # indexes into the model's rules, in file order
+    predictions: NDArray[Any]  # indexes into the labels, or numbers in regression
+    evidence: NDArray[np.int64]  # [rules, labels]
+    sums: NDArray[np.int64] | None = None  # [rows, labels] of an ensemble
+
+    def probabilities(self) -> NDArray[np.float64]:
+        """[rows, labels]"""
+        return _shares(self.evidence)[self.rules] if self.sums is None else _shares(self.sums)
+
+    def confidence(self) -> NDArray[np.float64]:
+        return self._share_of(None if self.output.is_number else self.predictions)
+
+    def scores(self) -> NDArray[np.float64]:
+        """The positive label's share, in a ranking model."""
+        positive = self.output.positive
+        return self._share_of(None if positive is None else self.output.labels.index(positive))
+
+    def _share_of(self, labels: NDArray[Any] | int | None) -> NDArray[np.float64]:
+        if labels is None:
+            return np.full(len(self.rules), np.nan)
+        if self.sums is None:
+            return _shares(self.evidence)[self.rules, labels]
+        return _shares(self.sums)[np.arange(len(self.rules)), labels]
+
+
+def _shares(counts: NDArray[np.int64]) -> NDArray[np.float64]:
+    with np.errstate(invalid="ignore"):
+        return cast(NDArray[np.float64], counts / counts.sum(axis=1, keepdims=True))
+
+
+class Scorer:
+    """A model made ready to score any number of tables."""
+
+    def __init__(self, model: Model) -> None:
+        self._output, self._ensemble = model.output, model.ensemble
+        inputs, labels = used_inputs(model), model.output.labels
+        self._rules = Adder(inputs, [model.root])
+        positions: dict[object, int] = {label: index for index, label in enumerate(labels)}
+        self._outcomes = np.zeros(len(self._rules.rules), np.int32 if labels else np.float64)
+        self._evidence = np.zeros((len(self._outcomes), len(labels)), np.int64)
+        for index, rule in enumerate(self._rules.rules):
+            if isinstance(rule, Leaf):
+                self._outcomes[index] = positions[rule.outcome] if labels else rule.outcome
+                if labels and rule.evidence:
+                    self._evidence[index] = rule.evidence
+        if self._ensemble:
+            self.trees = Adder(inputs, [tree.root for tree in self._ensemble.trees])
+            votes = [cast(Leaf, leaf).outcome for leaf in self.trees.rules]
+            self.votes = np.array(votes, np.int64)
+
+    def score(self, table: Table) -> Scored:
+        rules = self._rules.reached(table)
+        predictions = self._outcomes[rules]
+        if not self._ensemble:
+            return Scored(self._output, rules, predictions, self._evidence)
+        sums = self.trees.add(table, self.votes)
+        pinned = rules < len(self._outcomes) - 1
+        if self._output.is_number:
+            predictions = np.where(pinned, predictions, sums[:, 0] / self._ensemble.scale)
+            return Scored(self._output, rules, predictions, self._evidence)
+        predictions = np.where(pinned, predictions, sums.argmax(axis=1).astype(np.int32))
+        sums[pinned] = self._evidence[rules[pinned]]
+        return Scored(self._output, rules, predictions, self._evidence, sums)
+
+
+def score(model: Model, table: Table) -> Scored:
+    return Scorer(model).score(table)
+
+
+def reached(model: Model, table: Table) -> NDArray[np.int32]:
+    """The index of each row's rule, without running an ensemble's trees."""
+    return Adder(used_inputs(model), [model.root]).reached(table)
+
+
+def matches(condition: Condition, table: Table) -> NDArray[np.bool_]:
+    names = {test.input for test in tests_in(condition)}
+    inputs = [Input(column.name, column.kind) for column in table.inputs if column.name in names]
+    decision = Decision((Branch(condition, Leaf(True)),), Leaf(False))
+    return cast(NDArray[np.bool_], Adder(inputs, [decision]).reached(table) == 0)
