@@ -1,0 +1,116 @@
+"""CASE expressions, as lists of lines: a name may hold a line break, so text cannot be indented."""
+
+from collections.abc import Iterable, Sequence
+from typing import TypeAlias, cast
+
+from rulegen.model.types import Branch, Decision, Ensemble, Leaf, Node, Scores
+from rulegen.model.walk import branches_in, rules_in
+from rulegen.targets.sql.conditions import Conditions
+from rulegen.targets.sql.dialect import chained, groups
+
+Lines: TypeAlias = list[str]
+INDENT = "  "
+# Past this, parentheses need the room in the parser that nested CASEs would take.
+_ROOMY_PARENTHESES = 3
+
+
+def indented(lines: Iterable[str]) -> Lines:
+    return [INDENT + line for line in lines]
+
+
+def around(before: str, lines: Lines, after: str) -> Lines:
+    wrapped = [before + lines[0], *lines[1:]]
+    wrapped[-1] += after
+    return wrapped
+
+
+def case(conditions: Conditions, root: Node, results: Sequence[Lines]) -> Lines:
+    """The result of the rule that a row reaches. `results` has one for each rule, in order."""
+    if not isinstance(root, Decision):
+        return results[0]
+    for branch in branches_in(root):
+        conditions.write(branch.condition)
+    deepest = conditions.dialect.deepest_case if conditions.deepest <= _ROOMY_PARENTHESES else 1
+    upcoming = iter(results)
+    lines = ["CASE"]
+
+    def arms(node: Node, depth: int, path: tuple[str, ...]) -> None:
+        """`path` holds the conditions that a flattened subtree lies under."""
+        while isinstance(node, Decision):
+            for branch in node.branches:
+                flatten = depth >= deepest and isinstance(branch.then, Decision)
+                tests = (*path, conditions.write(branch.condition, flatten or bool(path)))
+                if flatten:
+                    # The first match wins and the subtree covers all its rows, so no NOT is needed.
+                    arms(branch.then, depth, tests)
+                else:
+                    arm(f"WHEN {chained(tests, ' AND ')} THEN ", branch.then, depth)
+            node = node.otherwise
+        arm(f"WHEN {chained(path, ' AND ')} THEN " if path else "ELSE ", node, depth)
+
+    def arm(opening: str, node: Node, depth: int) -> None:
+        margin = INDENT * depth
+        if isinstance(node, Decision):
+            lines.append(f"{margin}{opening}CASE")
+            arms(node, depth + 1, ())
+            lines.append(f"{margin}END")
+        else:
+            first, *rest = next(upcoming)
+            lines.append(margin + opening + first)
+            lines.extend(margin + line for line in rest)
+
+    arms(root, 1, ())
+    return [*lines, "END"]
+
+
+def rule_number(conditions: Conditions, root: Node) -> Lines:
+    """The position, from 1, of the rule that a row reaches."""
+    return case(conditions, root, [[str(n + 1)] for n in range(len(rules_in(root)))])
+
+
+def lookup(key: str, results: Sequence[Lines]) -> Lines:
+    """`results[key - 1]`."""
+    *firsts, last = results
+    arms = [
+        line
+        for number, result in enumerate(firsts, 1)
+        if result != last
+        for line in around(f"WHEN {number} THEN ", result, "")
+    ]
+    return [f"CASE {key}", *indented(arms + around("ELSE ", last, "")), "END"] if arms else last
+
+
+def votes(conditions: Conditions, ensemble: Ensemble, label: int) -> Lines:
+    """The sum of the trees' scores for one label."""
+    roots = [_collapsed(tree.root, label) for tree in ensemble.trees]
+    outcomes = [[cast(int, cast(Leaf, r).outcome) for r in rules_in(root)] for root in roots]
+    terms = [
+        case(conditions, root, [[str(score)] for score in own])
+        for root, own in zip(roots, outcomes, strict=True)
+        if any(own)
+    ] or [["0"]]
+    if sum(max(map(abs, own)) for own in outcomes) >= 2**31:
+        before, after = conditions.dialect.wide_integer.split("{0}")
+        terms = [around(before, term, after) for term in terms]
+    while len(bundles := groups(terms)) > 1:
+        terms = [["(", *indented(_added(bundle)), ")"] for bundle in bundles]
+    return _added(terms)
+
+
+def scores(leaf: Node) -> Scores:
+    return cast(Scores, cast(Leaf, leaf).outcome)
+
+
+def _added(terms: Sequence[Lines]) -> Lines:
+    return terms[0] + [line for term in terms[1:] for line in around("+ ", term, "")]
+
+
+def _collapsed(node: Node, label: int) -> Node:
+    """The tree for one label's scores, without the tests that leave them unchanged."""
+    if not isinstance(node, Decision):
+        return Leaf(scores(node)[label])
+    branches = [Branch(b.condition, _collapsed(b.then, label)) for b in node.branches]
+    otherwise = _collapsed(node.otherwise, label)
+    while branches and branches[-1].then == otherwise:
+        branches.pop()
+    return Decision(tuple(branches), otherwise) if branches else otherwise
