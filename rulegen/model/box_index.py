@@ -1,0 +1,109 @@
+"""Many boxes, asked about all at once. An answer is an int with one bit a box.
+
+This keeps a long elif chain from costing each branch a pass over all the earlier ones.
+"""
+
+from collections.abc import Sequence
+
+from rulegen.model.cells import MISSING, lowest_bit
+from rulegen.model.formulas import Box, Within
+
+Term = tuple[Within, ...]
+
+
+class _Bundle:
+    """A k-d tree, by lowest and highest cell, of the sets that boxes ask one input to be in."""
+
+    def __init__(self, sets: list[tuple[int, int, int, int]], depth: int = 0) -> None:
+        """Each set is its lowest present cell, its highest, its cells, and the boxes that ask."""
+        self.halves: tuple[_Bundle, ...] = ()
+        if len(sets) == 1:
+            _, _, self.union, self.boxes = sets[0]
+            self.common = self.union
+            return
+        sets.sort(key=lambda entry: (entry[2] & MISSING, entry[depth % 2]))
+        middle = len(sets) // 2
+        low, high = _Bundle(sets[:middle], depth + 1), _Bundle(sets[middle:], depth + 1)
+        self.halves = low, high
+        self.union = low.union | high.union
+        self.common = low.common & high.common
+        self.boxes = low.boxes | high.boxes
+
+    def touching(self, cells: int) -> int:
+        if cells & self.common:
+            return self.boxes
+        if not cells & self.union:
+            return 0
+        return self.halves[0].touching(cells) | self.halves[1].touching(cells)
+
+    def covering(self, cells: int) -> int:
+        if cells & self.common == cells:
+            return self.boxes
+        if cells & self.union != cells:
+            return 0
+        return self.halves[0].covering(cells) | self.halves[1].covering(cells)
+
+
+class _Column:
+    def __init__(self, askers: dict[int, int], everyone: int) -> None:
+        self._sets = _Bundle(
+            [(lowest_bit(c >> 1), c.bit_length(), c, boxes) for c, boxes in askers.items()]
+        )
+        self.asking = self._sets.boxes
+        self._indifferent = everyone ^ self.asking
+        self._touching: dict[int, int] = {}
+        self._cutting: dict[int, int] = {}
+        self.taking_missing = self.touching(MISSING)
+
+    def touching(self, cells: int) -> int:
+        """The boxes that allow some of these cells."""
+        if (found := self._touching.get(cells)) is None:
+            found = self._touching[cells] = self._sets.touching(cells) | self._indifferent
+        return found
+
+    def cutting(self, cells: int) -> int:
+        """The boxes that do not allow them all."""
+        if (found := self._cutting.get(cells)) is None:
+            found = self._cutting[cells] = self._sets.covering(cells) ^ self.asking
+        return found
+
+
+class BoxIndex:
+    def __init__(self, terms: Sequence[Term]) -> None:
+        self.terms = terms
+        askers: dict[str, dict[int, int]] = {}
+        for position, term in enumerate(terms):
+            for part in term:
+                column = askers.setdefault(part.input, {})
+                column[part.cells] = column.get(part.cells, 0) | 1 << position
+        everyone = (1 << len(terms)) - 1
+        self.columns = {name: _Column(sets, everyone) for name, sets in askers.items()}
+
+    def touching(self, box: Box, among: int) -> int:
+        """Those of `among` that share a row with the box."""
+        for name, cells in box.items():
+            if not among:
+                break
+            if name in self.columns:
+                among &= self.columns[name].touching(cells)
+        return among
+
+    def holding_corner(self, box: Box, among: int) -> int:
+        """Those that hold the box's corner, where each input is in its lowest cell."""
+        for name, column in self.columns.items():
+            if not among:
+                break
+            cells = box.get(name, MISSING)
+            among &= column.taking_missing if cells & MISSING else column.touching(cells & -cells)
+        return among
+
+    def tightest(self, box: Box, among: int) -> Term:
+        """The one that leaves the box the fewest inputs to escape it by, counting up to three."""
+        one = two = three = 0
+        if among & among - 1:
+            for name, column in self.columns.items():
+                cutting = among & (column.cutting(box[name]) if name in box else column.asking)
+                three |= two & cutting
+                two |= one & cutting
+                one |= cutting
+        return self.terms[lowest_bit(among ^ one or among ^ two or among ^ three or among)]

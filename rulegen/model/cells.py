@@ -1,0 +1,225 @@
+"""One input's possible values, cut into cells that no test tells apart.
+
+A set of cells is an int with one bit a cell. Bit 0 is the missing value. A value that a missing
+marker stands for is missing, and so lies in no other cell.
+"""
+
+import math
+from abc import ABC, abstractmethod
+from bisect import bisect_left, bisect_right
+from collections.abc import Collection, Iterable, Iterator
+from datetime import date
+from itertools import count
+from typing import Any
+
+from rulegen.model.types import Condition, Input, Operator, Test, Value
+from rulegen.model.values import missing_values
+from rulegen.model.walk import all_of, any_of
+
+MISSING = 1
+
+
+def bits_in(mask: int) -> Iterator[int]:
+    """The positions of the set bits, lowest first."""
+    digits = bin(mask)
+    last = len(digits) - 1
+    found = digits.rfind("1")
+    while found >= 0:
+        yield last - found
+        found = digits.rfind("1", 0, found)
+
+
+def lowest_bit(mask: int) -> int:
+    return (mask & -mask).bit_length() - 1
+
+
+def mask_of(bits: Collection[int]) -> int:
+    packed = bytearray(max(bits, default=0) // 8 + 1)
+    for bit in bits:
+        packed[bit // 8] |= 1 << bit % 8
+    return int.from_bytes(packed, "little")
+
+
+class Domain(ABC):
+    """The cells of one input. It knows only the tests that it was made from."""
+
+    def __init__(self, name: str, present_cells: int) -> None:
+        self.name = name
+        self.everything = (2 << present_cells) - 1
+        self.present = self.everything ^ MISSING
+
+    def cells(self, test: Test) -> int:
+        """The cells in which the test holds."""
+        if test.value is None:
+            return MISSING if test.operator == "is missing" else self.present
+        if test.operator in ("==", "in"):
+            return self._equal_to(test.values)
+        if test.operator in ("!=", "not in"):
+            return self.present ^ self._equal_to(test.values)
+        below = self._below(test.value, inclusive=test.operator in ("<=", ">"))
+        return below if test.operator in ("<", "<=") else self.present ^ below
+
+    def condition(self, cells: int) -> Condition:
+        """The shortest condition that holds in just these cells, of which there is at least one."""
+        missing = Test(self.name, "is missing")
+        present = cells & self.present
+        if not present:
+            return missing
+        whole = present == self.present
+        found = Test(self.name, "is not missing") if whole else self._describe(present)
+        return any_of([found, missing]) if cells & MISSING else found
+
+    def example(self, cells: int) -> Value | None:
+        """A plain value from these cells, and None only if they hold nothing else."""
+        return self._example(cells & self.present) if cells & self.present else None
+
+    def _membership(self, values: Iterable[Value], wanted: bool) -> Test:
+        listed = tuple(values)
+        if len(listed) == 1:
+            return Test(self.name, "==" if wanted else "!=", listed[0])
+        return Test(self.name, "in" if wanted else "not in", listed)
+
+    def _below(self, value: Any, inclusive: bool) -> int:
+        raise TypeError(f"the values of {self.name} have no order")
+
+    @abstractmethod
+    def cell_of(self, value: Value | None) -> int:
+        """The one cell, as a set, that any value of the input's type lies in."""
+
+    @abstractmethod
+    def _equal_to(self, values: tuple[Value, ...]) -> int: ...
+
+    @abstractmethod
+    def _describe(self, present: int) -> Condition: ...
+
+    @abstractmethod
+    def _example(self, present: int) -> Value: ...
+
+
+class Choices(Domain):
+    """A category or a boolean: a cell for each value, and for a category one for all others."""
+
+    def __init__(self, declared: Input, tests: Iterable[Test]) -> None:
+        self._markers = {"", *missing_values(declared)}
+        self._integers = declared.holds_integers
+        is_open = declared.kind == "category"
+        named = (value for test in tests for value in test.values)
+        known = (*declared.values, *named) if is_open else (False, True)
+        self.values = [value for value in dict.fromkeys(known) if value not in self._markers]
+        self._bits = {value: bit for bit, value in enumerate(self.values, 1)}
+        self.unseen = 2 << len(self.values) if is_open else 0
+        super().__init__(declared.name, len(self.values) + is_open)
+
+    def cell_of(self, value: Value | None) -> int:
+        if value is None or value in self._markers:
+            return MISSING
+        return 1 << self._bits[value] if value in self._bits else self.unseen
+
+    def _equal_to(self, values: tuple[Value, ...]) -> int:
+        return mask_of([self._bits[value] for value in values if value not in self._markers])
+
+    def _describe(self, present: int) -> Condition:
+        wanted = not present & self.unseen
+        listed = present if wanted else self.present ^ present
+        return self._membership((self.values[bit - 1] for bit in bits_in(listed)), wanted)
+
+    def _example(self, present: int) -> Value:
+        if present != self.unseen:
+            return self.values[lowest_bit(present) - 1]
+        others = (n if self._integers else f"other {n}" if n else "other" for n in count())
+        return next(value for value in others if self.cell_of(value) == self.unseen)
+
+
+class Line(Domain):
+    """Numbers or dates: cells are intervals of doubles or of days, each with a value in it."""
+
+    def __init__(self, declared: Input, tests: Iterable[Test]) -> None:
+        self._markers = set(missing_values(declared))
+        self._is_date = declared.kind == "date"
+        # For each cell's least value, how the rules wrote the cut below it.
+        written: dict[Any, tuple[Any, bool]] = {}
+        for test in tests:
+            for value in test.values:
+                if test.operator not in ("<=", ">"):
+                    written.setdefault(self._start(value, False), (value, False))
+                if test.operator not in ("<", ">="):
+                    written.setdefault(self._start(value, True), (value, True))
+        least = self._start(date.min if self._is_date else -math.inf, False)
+        self._starts: list[Any] = sorted({least, *written} - {None})
+        self._written = written
+        super().__init__(declared.name, len(self._starts))
+
+    def _start(self, value: Any, after: bool) -> Any:
+        """The least possible value from this one on, or after it. None past the end."""
+        while after or value in self._markers:
+            if value == (date.max if self._is_date else math.inf):
+                return None
+            value = value + date.resolution if self._is_date else math.nextafter(value, math.inf)
+            after = False
+        return value
+
+    def cell_of(self, value: Value | None) -> int:
+        if value is None or value in self._markers:
+            return MISSING
+        return 1 << bisect_right(self._starts, value)
+
+    def _below(self, value: Any, inclusive: bool) -> int:
+        start = self._start(value, inclusive)
+        return self.present if start is None else (2 << bisect_left(self._starts, start)) - 2
+
+    def _equal_to(self, values: tuple[Value, ...]) -> int:
+        return mask_of([bisect_right(self._starts, v) for v in values if v not in self._markers])
+
+    def _is_point(self, cell: int) -> bool:
+        """Whether the cell holds one value, and one that a rule file can spell."""
+        start = self._starts[cell - 1]
+        following = self._starts[cell] if cell < len(self._starts) else None
+        return self._start(start, True) == following and start not in (-math.inf, math.inf)
+
+    def _describe(self, present: int) -> Condition:
+        edges = list(bits_in(present ^ present << 1))
+        runs = list(zip(edges[::2], edges[1::2], strict=True))
+        gaps = self.present ^ present
+        if len(runs) > 1 and all(map(self._is_point, bits_in(gaps))):
+            return self._membership((self._starts[cell - 1] for cell in bits_in(gaps)), False)
+        points: list[Value] = []
+        ranges: list[Condition] = []
+        for first, end in runs:
+            if all(map(self._is_point, range(first, end))):
+                points += self._starts[first - 1 : end - 1]
+            else:
+                ranges.append(all_of(self._bounds(first, end)))
+        return any_of([*ranges, self._membership(points, True)] if points else ranges)
+
+    def _bounds(self, first: int, end: int) -> Iterator[Test]:
+        operator: Operator
+        if first > 1:
+            value, after = self._written[self._starts[first - 1]]
+            operator = ">" if after else ">="
+            yield Test(self.name, operator, value)
+        if end <= len(self._starts):
+            value, after = self._written[self._starts[end - 1]]
+            operator = "<=" if after else "<"
+            yield Test(self.name, operator, value)
+
+    def _example(self, present: int) -> Value:
+        first = lowest_bit(present)
+        above = self.present & ~present & -(1 << first)
+        end = lowest_bit(above) if above else len(self._starts) + 1
+        bounds = [test.values[0] for test in self._bounds(first, end)]
+        candidates = (*self._plain_values(bounds), self._starts[first - 1])
+        return next(value for value in candidates if self.cell_of(value) & present)
+
+    def _plain_values(self, bounds: list[Any]) -> Iterator[Value]:
+        yield from bounds
+        if self._is_date:
+            days = [bound.toordinal() + step for bound in bounds for step in (1, -1)]
+            yield from (date.fromordinal(day) for day in days if 1 <= day <= date.max.toordinal())
+            yield date(2020, 1, 1)
+            return
+        yield from (float(math.floor(bound) + 1) for bound in bounds)
+        yield from (float(math.ceil(bound) - 1) for bound in bounds)
+        middle = sum(bound / 2 for bound in bounds)
+        yield from (float(f"{middle:.{digits}g}") for digits in (1, 2, 3, 6, 17))
+        yield from (math.nextafter(bound, -math.inf) for bound in bounds)
+        yield 1.0

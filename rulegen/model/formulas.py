@@ -1,0 +1,115 @@
+"""Conditions over cells. Unlike those of the rule language, they can be negated."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from typing import TypeAlias
+
+from msgspec import Struct
+
+# The cells that each input may be in. An input that is not named may be in any.
+Box: TypeAlias = dict[str, int]
+
+
+class Within(Struct, frozen=True, gc=False):
+    """The input is in one of `cells`. `others` are its remaining cells; neither is empty."""
+
+    input: str
+    cells: int
+    others: int
+
+
+class Every(Struct, frozen=True, gc=False):
+    parts: tuple[Formula, ...]
+
+
+class Some(Struct, frozen=True, gc=False):
+    parts: tuple[Formula, ...]
+
+
+Formula: TypeAlias = Within | Every | Some
+
+# The functions here return these very objects, so `is` finds them.
+ALWAYS = Every(())
+NEVER = Some(())
+
+
+def within(name: str, cells: int, everything: int) -> Formula:
+    if cells == everything:
+        return ALWAYS
+    return Within(name, cells, everything ^ cells) if cells else NEVER
+
+
+def every(formulas: Iterable[Formula]) -> Formula:
+    """The conjunction, with the parts that are about one input merged."""
+    return _joined(formulas, Every, ALWAYS, NEVER)
+
+
+def some(formulas: Iterable[Formula]) -> Formula:
+    """The disjunction, with the parts that are about one input merged."""
+    return _joined(formulas, Some, NEVER, ALWAYS)
+
+
+def _joined(
+    formulas: Iterable[Formula], kind: type[Every | Some], neutral: Formula, decisive: Formula
+) -> Formula:
+    parts: dict[str | int, Formula] = {}
+    for formula in formulas:
+        if formula is decisive:
+            return decisive
+        for part in formula.parts if isinstance(formula, kind) else (formula,):
+            if not isinstance(part, Within):
+                parts[len(parts)] = part
+            elif isinstance(known := parts.get(part.input), Within):
+                cells = known.cells & part.cells if kind is Every else known.cells | part.cells
+                parts[part.input] = within(part.input, cells, part.cells | part.others)
+                if parts[part.input] is decisive:
+                    return decisive
+            else:
+                parts[part.input] = part
+    if len(parts) > 1:
+        return kind(tuple(parts.values()))
+    return next(iter(parts.values()), neutral)
+
+
+def negated(formula: Formula) -> Formula:
+    if isinstance(formula, Within):
+        return Within(formula.input, formula.others, formula.cells)
+    if isinstance(formula, Every):
+        return Some(tuple(map(negated, formula.parts))) if formula.parts else NEVER
+    return Every(tuple(map(negated, formula.parts))) if formula.parts else ALWAYS
+
+
+def given(formula: Formula, box: Box) -> Formula:
+    """The formula without the parts that the box settles."""
+    if isinstance(formula, Within):
+        cells = box.get(formula.input)
+        if cells is None:
+            return formula
+        if not cells & formula.cells:
+            return NEVER
+        return formula if cells & formula.others else ALWAYS
+    parts = (given(part, box) for part in formula.parts)
+    return every(parts) if isinstance(formula, Every) else some(parts)
+
+
+def terms(formula: Formula, most: int) -> list[tuple[Within, ...]] | None:
+    """The formula as alternatives that are each one box, or None if it takes more than `most`."""
+    if isinstance(formula, Within):
+        return [(formula,)]
+    plain = tuple(part for part in formula.parts if isinstance(part, Within))
+    found: list[tuple[Within, ...]]
+    found = [plain] if isinstance(formula, Every) else [(part,) for part in plain]
+    for part in formula.parts:
+        if isinstance(part, Within):
+            continue
+        if (choices := terms(part, most)) is None:
+            return None
+        if isinstance(formula, Some):
+            found += choices
+        else:
+            products = (every((*left, *right)) for left in found for right in choices)
+            found = [term for product in products for term in terms(product, 1) or ()]
+        if len(found) > most:
+            return None
+    return found
