@@ -320,10 +320,11 @@ class Builder(Transformer[Any, Any]):
             label = _value(token)
             if label in counts:
                 raise token.error(f"{quoted(label)} is counted twice", "keep one of the counts")
-            if label not in labels:
-                raise _unknown_label(token, labels)
             counts[label] = _count(count)
-        return bracket, "evidence", tuple([counts.get(label, 0) for label in labels])
+        evidence = tuple([counts.pop(label, 0) for label in labels])
+        if counts:
+            raise _unknown_label(next(t for t in children[1::2] if _value(t) in counts), labels)
+        return bracket, "evidence", evidence
 
     def rows(self, children: list[Token]) -> tuple[Token, str, tuple[int, ...]]:
         bracket, count = children

@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from functools import cache
 from importlib.util import cache_from_source
+from itertools import islice
 from typing import Any, cast
 
 from lark import Lark, UnexpectedToken
@@ -55,21 +56,18 @@ def _grammar() -> tuple[Lark, Scanner]:
 
 def _run(start: str, text: str, source: Source) -> tuple[Any, Token]:
     grammar, scanner = _grammar()
-    parser = grammar.parse_interactive("", start=start)
-    feed = cast(Any, parser).feed_token  # of a token, the parser reads only its type
-    statement: list[Token] = []
-    for token in scanner.tokens(text, source):
-        if token.type != "NAME" and token.text.isalpha() and token.text not in RESERVED:
-            if "NAME" in parser.choices():
-                token.type = "NAME"
+    # Untyped, since it is fed our tokens: of a token, it reads only the type.
+    parser: Any = grammar.parse_interactive("", start=start)
+    feed = parser.feed_token
+    for count, token in enumerate(scanner.tokens(text, source)):
+        is_keyword = token.type != "NAME" and token.text.isalpha()
+        if is_keyword and token.text not in RESERVED and "NAME" in parser.choices():
+            token.type = "NAME"
         try:
             result = feed(token)
         except UnexpectedToken:
             from rulegen.language.mistakes import explain
 
-            raise explain(token, statement, parser.accepts()) from None
-        if token.type == "_NEWLINE":
-            statement = []
-        else:
-            statement.append(token)
+            earlier = islice(scanner.tokens(text, source), count)
+            raise explain(earlier, token, scanner.spellings(parser.accepts())) from None
     return result, token

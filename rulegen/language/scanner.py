@@ -13,7 +13,7 @@ from rulegen.errors import Place, RulegenError
 from rulegen.model.types import MAX_NESTING, Output
 
 _TAB_WIDTH = 4  # any width gives the same rules, since every `if` ends at its `else`
-_BRACKETS = {"(": ")", "{": "}", "[": "]"}
+BRACKETS = {"(": ")", "{": "}", "[": "]"}
 
 
 class Source(Struct):
@@ -61,6 +61,11 @@ class Scanner:
         patterns = [f"(?P<{t.name}>{t.pattern.value})" for t in terminals if t.pattern.type == "re"]
         self._pattern = re.compile("|".join([*patterns, r"(?P<COMMENT>#.*)", r"(?P<SIGN>\S)"]))
 
+    def spellings(self, terminals: set[str]) -> dict[str, str]:
+        """Each terminal with its text, or with "" if it has many."""
+        fixed = {name: spelling for spelling, name in self._fixed.items()}
+        return {name: fixed.get(name, "") for name in terminals}
+
     def tokens(self, text: str, source: Source) -> Iterator[Token]:
         """Ends with `$END`, whose line holds the comments that close the file."""
         fixed, matches = self._fixed, self._pattern.finditer
@@ -95,13 +100,13 @@ class Scanner:
                     break
                 token = Token(kind, spelt, line, match.end())
                 yield token
-                if spelt in _BRACKETS:
+                if spelt in BRACKETS:
                     brackets.append(token)
                     if spelt == "(" and len(brackets) > MAX_NESTING:
                         raise token.error(
                             f"parentheses nest deeper than the limit of {MAX_NESTING}"
                         )
-                elif brackets and spelt == _BRACKETS[brackets[-1].text]:
+                elif brackets and spelt == BRACKETS[brackets[-1].text]:
                     brackets.pop()
             if not brackets:
                 if waiting:
@@ -118,7 +123,7 @@ class Scanner:
 
 def unclosed(bracket: Token) -> RulegenError:
     return bracket.error(
-        f"this `{bracket.text}` is never closed", f"add `{_BRACKETS[bracket.text]}`"
+        f"this `{bracket.text}` is never closed", f"add `{BRACKETS[bracket.text]}`"
     )
 
 

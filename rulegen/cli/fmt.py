@@ -1,0 +1,38 @@
+from pathlib import Path
+
+import click
+
+from rulegen.cli.common import FILE, emit
+from rulegen.errors import RulegenError
+from rulegen.files import explained, write_all
+from rulegen.language.formatter import format_model
+from rulegen.language.parser import load
+
+
+@click.command("fmt")
+@click.argument("models", nargs=-1, required=True, type=FILE, metavar="MODEL...")
+@click.option(
+    "--check", is_flag=True, help="Change nothing, and exit with 1 if a file would change."
+)
+def command(models: tuple[Path, ...], check: bool) -> None:
+    """Rewrite rule files in one layout. Meaning and comments stay."""
+    changed: dict[Path, str] = {}
+    failed = False
+    for path in models:
+        try:
+            text = format_model(load(path))
+            with explained(path, "read"):
+                saved = path.read_bytes()
+        except RulegenError as error:
+            click.echo(str(error), err=True)
+            failed = True
+            continue
+        # Git may check files out with CRLF, which is no reason to fail a check.
+        if saved.replace(b"\r\n", b"\n") != text.encode():
+            changed[path] = text
+    if not check:
+        write_all(changed)
+    for path in changed:
+        emit(f"{'would reformat' if check else 'reformatted'} {path}")
+    if failed or (check and changed):
+        raise SystemExit(2 if failed else 1)
