@@ -1,0 +1,157 @@
+"""Accuracy or error, of all rows and of each group."""
+
+from math import sqrt
+from typing import Any, cast
+
+import numpy as np
+from msgspec.structs import asdict
+from numpy.typing import NDArray
+
+from rulegen.language.formatter import format_value
+from rulegen.model.types import Value
+from rulegen.review.evaluate.counts import Floats, Tally
+from rulegen.review.evaluate.results import ClassResult, Group, Measures
+from rulegen.review.evaluate.statistics import wilson_interval
+from rulegen.tables.table import Column
+
+_MOST_GROUPS = 100
+_MOST_NUMBERS = 12  # a number or date column with more values is cut into ranges
+_RANGES = 5
+
+
+def ratio(part: float, whole: float) -> float | None:
+    return float(part / whole) if whole > 0 else None
+
+
+def sums(keys: NDArray[Any], amounts: NDArray[Any], count: int) -> Floats:
+    return cast(Floats, np.bincount(keys, amounts, count))
+
+
+def measure(tally: Tally, keys: NDArray[Any], count: int) -> list[Measures]:
+    """For each of `count` groups. keys: [cells], the group of each."""
+    rows = sums(keys, tally.rows, count).astype(np.int64).tolist()
+    if tally.errors is not None:
+        return _of_numbers(tally, keys, rows)
+    width = len(tally.labels)
+    offsets, mass = keys.astype(np.int64) * width, tally.mass
+    actual, predicted, right = (
+        sums(offsets + labels, amounts, count * width).reshape(count, width)
+        for labels, amounts in (
+            (tally.actual, mass),
+            (tally.predicted, mass),
+            (tally.actual, mass * (tally.actual == tally.predicted)),
+        )
+    )
+    efficiency = (tally.effective_rows or sum(rows)) / sum(rows)
+    return [
+        _of_labels(tally, rows[g], efficiency, actual[g], predicted[g], right[g])
+        for g in range(count)
+    ]
+
+
+def _of_labels(
+    tally: Tally, rows: int, efficiency: float, actual: Floats, predicted: Floats, right: Floats
+) -> Measures:
+    total = actual.sum()
+    if not total:
+        return Measures(rows=rows)
+    accuracy = float(right.sum() / total)
+    classes = tuple(
+        ClassResult(
+            label,
+            float(had / total),
+            float(said / total),
+            ratio(hits, said),
+            ratio(hits, had),
+            ratio(said - hits, total - had),
+        )
+        for label, had, said, hits in zip(tally.labels, actual, predicted, right, strict=True)
+    )
+    return Measures(
+        rows=rows,
+        accuracy=accuracy,
+        accuracy_interval=wilson_interval(accuracy, rows * efficiency),
+        balanced_accuracy=float(np.mean(right[actual > 0] / actual[actual > 0])),
+        classes=classes,
+    )
+
+
+def moments(tally: Tally, keys: NDArray[Any], count: int) -> tuple[Floats, Floats, Floats]:
+    """In regression, each group's mass, mean actual value, and sum of squares about that mean."""
+    assert tally.errors is not None
+    mass = sums(keys, tally.mass, count)
+    means = sums(keys, tally.mass * tally.actual, count) / np.where(mass > 0, mass, 1)
+    squares = tally.errors.spread + tally.mass * (tally.actual - means[keys]) ** 2
+    return mass, means, sums(keys, squares, count)
+
+
+def _of_numbers(tally: Tally, keys: NDArray[Any], rows: list[int]) -> list[Measures]:
+    assert tally.errors is not None
+    count = len(rows)
+    mass, means, spread = moments(tally, keys, count)
+    absolute, squared, predicted = (
+        sums(keys, amounts, count)
+        for amounts in (tally.errors.absolute, tally.errors.squared, tally.mass * tally.predicted)
+    )
+    # Equal values leave a spread of rounding errors, which would make R² enormous.
+    varies = spread > mass * (means * 1e-12) ** 2
+    return [
+        Measures(
+            rows=rows[g],
+            rmse=sqrt(squared[g] / mass[g]),
+            mae=float(absolute[g] / mass[g]),
+            r2=float(1 - squared[g] / spread[g]) if varies[g] else None,
+            mean_actual=float(means[g]),
+            mean_predicted=float(predicted[g] / mass[g]),
+        )
+        if mass[g]
+        else Measures(rows=rows[g])
+        for g in range(count)
+    ]
+
+
+def measure_groups(tally: Tally) -> tuple[Group, ...]:
+    if tally.groups is None:
+        return ()
+    split = _ranges if tally.groups.is_ordered else _categories
+    keys, names = split(tally.groups, tally.rows)
+    names.append("(missing)")
+    measured = measure(tally, np.where(keys < 0, len(names) - 1, keys), len(names))
+    return tuple(
+        Group(name=name, **asdict(measures))
+        for name, measures in zip(names, measured, strict=True)
+        if measures.rows
+    )
+
+
+def _categories(column: Column, rows: NDArray[Any]) -> tuple[NDArray[Any], list[str]]:
+    """Each cell's group (-1 for missing), and the groups' names."""
+    sizes = sums(column.data + 1, rows, len(column.values) + 1)[1:]
+    kept = np.sort(np.argsort(-sizes, kind="stable")[:_MOST_GROUPS])
+    names = [_plain(column.values[code]) for code in kept]
+    groups = np.full(len(sizes) + 1, len(kept))
+    groups[kept], groups[-1] = np.arange(len(kept)), -1
+    others = np.count_nonzero(sizes) - len(kept)
+    return groups[column.data], [*names, f"({others:,} other values)"]
+
+
+def _ranges(column: Column, rows: NDArray[Any]) -> tuple[NDArray[Any], list[str]]:
+    present = ~np.isnan(column.data)
+    values, codes = np.unique(column.data[present], return_inverse=True)
+    lasts = np.arange(len(values))
+    if len(values) > _MOST_NUMBERS:
+        below = np.cumsum(sums(codes, rows[present], len(values)))
+        lasts = np.unique(np.searchsorted(below, np.linspace(0, below[-1], _RANGES + 1)[1:]))
+    firsts = np.concatenate(([0], lasts + 1))[:-1]
+    lows, highs = (Column("", column.kind, values[ends]).to_list() for ends in (firsts, lasts))
+    keys = np.full(len(present), -1)
+    keys[present] = np.searchsorted(lasts, codes)
+    return keys, [
+        _plain(low) if low == high else f"{_plain(low)} to {_plain(high)}"
+        for low, high in zip(lows, highs, strict=True)
+        if low is not None and high is not None
+    ]
+
+
+def _plain(value: Value) -> str:
+    return value if isinstance(value, str) else format_value(value)

@@ -1,0 +1,97 @@
+"""From a tally to an evaluation."""
+
+from collections import Counter
+from collections.abc import Sequence
+from math import sqrt
+from typing import Literal, TypeAlias
+
+import numpy as np
+from msgspec.structs import asdict, replace
+
+from rulegen.errors import RulegenError
+from rulegen.model.fingerprint import has_fresh_evidence
+from rulegen.model.types import Model
+from rulegen.model.walk import size
+from rulegen.review.evaluate.counts import Floats, Tally
+from rulegen.review.evaluate.measures import measure, measure_groups, moments, sums
+from rulegen.review.evaluate.ranking import rank
+from rulegen.review.evaluate.results import Baseline, Evaluation, Spending, Unseen
+from rulegen.review.evaluate.rules import measure_rules
+from rulegen.scoring.costs import cost_matrix
+from rulegen.spec.settings import Cost
+
+Costs: TypeAlias = Literal["balanced"] | Sequence[Cost]
+_UNSEEN_EXAMPLES = 10
+
+
+def summarise(
+    model: Model, tally: Tally, *, costs: Costs = (), top: str | float | None = None
+) -> Evaluation:
+    _require_measurable(model, tally, costs, top)
+    everything = np.zeros_like(tally.rules)
+    rules = measure_rules(model, tally)
+    has_evidence = any(rule.training_rows is not None for rule in rules)
+    width = len(tally.labels)
+    if model.output.is_number:
+        mass, means, spread = moments(tally, everything, 1)
+        baseline = Baseline(float(means[0]), rmse=sqrt(spread[0] / mass[0]))
+    else:
+        totals = sums(tally.actual, tally.mass, width)
+        baseline = Baseline(tally.labels[totals.argmax()], float(totals.max() / totals.sum()))
+    evaluation = Evaluation(
+        **asdict(measure(tally, everything, 1)[0]),
+        model=model.name,
+        data=tally.data,
+        weighted=tally.weights is not None,
+        size=size(model),
+        baseline=baseline,
+        rules=rules,
+        stale_evidence=has_evidence and not has_fresh_evidence(model),
+        unseen=tuple(
+            Unseen(name, sum(rows.values()), len(rows), tuple(ranked[:_UNSEEN_EXAMPLES]))
+            for name, rows in tally.unseen.items()
+            if (ranked := Counter(dict(sorted(rows.items()))).most_common())
+        ),
+        by=None if tally.groups is None else tally.groups.name,
+        groups=measure_groups(tally),
+    )
+    if model.output.is_number:
+        return evaluation
+    pairs = tally.actual.astype(np.int64) * width + tally.predicted
+    confusion = sums(pairs, tally.mass, width * width).reshape(width, width)
+    shown = confusion if evaluation.weighted else confusion.astype(np.int64)
+    positive = model.output.positive
+    auc, ranking = (None, None) if positive is None else rank(tally, positive, top)
+    return replace(
+        evaluation,
+        labels=tally.labels,
+        unseen_labels=tally.labels[len(model.output.labels) :],
+        confusion=tuple(map(tuple, shown.tolist())),
+        cost=_spending(tally, confusion, costs) if costs else None,
+        auc=auc,
+        ranking=ranking,
+    )
+
+
+def _require_measurable(model: Model, tally: Tally, costs: Costs, top: object) -> None:
+    if not tally.rows.any():
+        raise RulegenError(f"{tally.data} has no row with a known outcome to evaluate on")
+    if not tally.mass.any():
+        raise RulegenError(f"every row of {tally.data} has a weight of 0")
+    if top is not None and model.output.positive is None:
+        raise RulegenError(
+            "`top` needs a model that ranks",
+            help='learn with `goal: rank`, or end the `output` line with `rank "LABEL"`',
+        )
+    if costs and model.output.is_number:
+        raise RulegenError("`costs` prices wrong labels, and this model predicts a number")
+    if tally.errors is not None and not np.isfinite(tally.errors.squared.sum()):
+        raise RulegenError(f"the errors on {tally.data} are too large to square")
+
+
+def _spending(tally: Tally, confusion: Floats, costs: Costs) -> Spending:
+    totals = confusion.sum(axis=1)
+    prices = cost_matrix(costs, tally.labels, totals)
+    total, constants = float((prices * confusion).sum()), totals @ prices
+    cheapest = tally.labels[constants.argmin()]
+    return Spending(total, float(total / totals.sum()), float(constants.min()), cheapest)
