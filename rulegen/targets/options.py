@@ -14,4 +14,5 @@ class Options(Struct, frozen=True):
     explain: bool = False
     probabilities: bool = False
     monitor: bool = False
+    package: str | None = None  # of a Java class
     template: Path | None = None

@@ -20,15 +20,16 @@ class _Target(Struct, frozen=True):
 
 
 _EXTRAS = ("explain", "probabilities")
-_OPTIONAL = ("dialect", "table", "typed", "monitor", *_EXTRAS)
+_SQL = ("dialect", "table", "typed", "monitor", *_EXTRAS)
+_OPTIONAL = (*_SQL, "package")
 _TARGETS = {
     "python": _Target("python.compile_python", (".py",), _EXTRAS),
-    "sql": _Target("sql.compile_sql", (".sql",), _OPTIONAL),
+    "sql": _Target("sql.compile_sql", (".sql",), _SQL),
     "text": _Target("readable.compile_text", (".txt",)),
     "markdown": _Target("readable.compile_markdown", (".md", ".markdown")),
     "javascript": _Target("javascript.compile_javascript", (".js", ".mjs"), _EXTRAS),
     "c": _Target("c.compile_c", (".h",), _EXTRAS),
-    "java": _Target("java.compile_java", (".java",), _EXTRAS),
+    "java": _Target("java.compile_java", (".java",), (*_EXTRAS, "package")),
     "dot": _Target("dot.compile_dot", (".dot", ".gv")),
 }
 _TEMPLATE = _Target("template.compile_template", (), _EXTRAS)

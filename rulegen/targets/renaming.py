@@ -7,10 +7,10 @@ from msgspec.structs import replace
 
 from rulegen.errors import RulegenError, quoted, suggestion
 from rulegen.model.types import Condition, Decision, Ensemble, Model, Node, Test
-from rulegen.model.walk import used_inputs
 
 
 def renamed(model: Model, names: Mapping[str, str]) -> Model:
+    """The result is only for targets, and so has no assertions."""
     if not names:
         return model
     _check(model, names)
@@ -31,8 +31,7 @@ def renamed(model: Model, names: Mapping[str, str]) -> Model:
             return replace(node, trees=tuple(replace(t, root=in_node(t.root)) for t in node.trees))
         return node
 
-    # Unused inputs and assertions reach no target, and their names might now clash.
-    inputs = tuple(replace(i, name=names.get(i.name, i.name)) for i in used_inputs(model))
+    inputs = tuple(replace(i, name=names.get(i.name, i.name)) for i in model.inputs)
     output = replace(model.output, name=names.get(model.output.name, model.output.name))
     return replace(model, inputs=inputs, output=output, root=in_node(model.root), assertions=())
 
@@ -47,7 +46,7 @@ def _check(model: Model, names: Mapping[str, str]) -> None:
             )
         if not new:
             raise RulegenError(f"the new name of {quoted(old)} is empty", help="write OLD=NEW")
-    uses = Counter(names.get(declared.name, declared.name) for declared in used_inputs(model))
+    uses = Counter(names.get(declared.name, declared.name) for declared in model.inputs)
     for name, count in uses.items():
         if count > 1:
             raise RulegenError(f"after renaming, {count} inputs would be called {quoted(name)}")
