@@ -5,9 +5,12 @@ import shutil
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
-from typing import BinaryIO
+from typing import TYPE_CHECKING, BinaryIO
 
 from rulegen.errors import Place, RulegenError
+
+if TYPE_CHECKING:
+    from charset_normalizer import CharsetMatch
 
 PathLike = str | os.PathLike[str]
 
@@ -24,18 +27,24 @@ def explained(path: PathLike, verb: str) -> Iterator[None]:
         raise RulegenError(f"cannot {verb} the file: {reason}", Place(str(path))) from None
 
 
-def decode(data: bytes, name: str, encoding: str | None = None) -> str:
+def _best_match(data: bytes, name: str) -> "CharsetMatch":
     from charset_normalizer import from_bytes
 
-    allowed = [encoding] if encoding else ["utf_8", "utf_16", "cp1252"]
-    match = from_bytes(data, cp_isolation=allowed, threshold=1.0).best()
+    allowed = ["ascii", "utf_8", "utf_16", "cp1252"]
+    match = from_bytes(data, cp_isolation=allowed, threshold=1.0, preemptive_behaviour=False).best()
     if match is None:
         raise RulegenError(
-            f"this is not text in {encoding or 'UTF-8, UTF-16 or cp1252'}",
-            Place(name),
-            "save it as UTF-8",
+            "this is not text in UTF-8, UTF-16 or cp1252", Place(name), "save it as UTF-8"
         )
-    return str(match)
+    return match
+
+
+def encoding_of(data: bytes, name: str) -> str:
+    return _best_match(data, name).encoding
+
+
+def decode(data: bytes, name: str) -> str:
+    return str(_best_match(data, name))
 
 
 def read_text(path: PathLike, most_bytes: int) -> str:

@@ -1,0 +1,129 @@
+"""A list, an array, or a pandas or polars series as a raw column, copied only where it must be."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from rulegen.tables.numbers import is_marker
+from rulegen.tables.raw import RawColumn, from_codes, from_texts, text_of
+
+if TYPE_CHECKING:
+    import polars as pl
+
+# Below this, Python does the work in less time than the calls into polars take.
+_FEW_ROWS = 500
+_DAYS = (-719_162, 2_932_896)  # the years 1 to 9999
+
+
+def library_of(value: object) -> str:
+    """Asking an object where it comes from avoids importing pandas or polars to find out."""
+    libraries = (base.__module__.partition(".")[0] for base in type(value).__mro__)
+    return next((name for name in libraries if name in ("pandas", "polars")), "")
+
+
+def raw_column(cells: Any, mark: str | None = None) -> RawColumn:
+    """With a decimal `mark`, a polars series of text may come back as numbers."""
+    if isinstance(cells, np.ndarray):
+        return _from_array(cells)
+    library = library_of(cells)
+    if library == "polars":
+        return (mark and _plain_numbers(cells, mark)) or _from_polars(cells)
+    return _from_pandas(cells) if library == "pandas" else _from_objects(cells)
+
+
+def _from_objects(cells: Sequence[object]) -> RawColumn:
+    types = set(map(type, cells))
+    if types <= {str}:
+        return from_texts(cells)  # type: ignore[arg-type]
+    if float in types and types <= {float, type(None)}:
+        return RawColumn("number", np.array(cells, np.float64))
+    return from_texts([text_of(cell) for cell in cells])
+
+
+def _from_array(array: NDArray[Any]) -> RawColumn:
+    if np.ma.is_masked(array):
+        return _from_objects(array.tolist())
+    if array.dtype.kind in "fiu":
+        return RawColumn("number", np.asarray(array))
+    if array.dtype.kind == "b":
+        return from_codes(array, ["false", "true"])
+    if array.dtype.kind == "M":
+        days = array.astype("datetime64[D]").view(np.int64)
+        return _from_days(np.where(np.isnat(array), np.nan, days))
+    if array.dtype.kind == "m":
+        return RawColumn("number", array / np.timedelta64(1, "s"))
+    return _from_objects(array.tolist())
+
+
+def _from_days(days: NDArray[Any]) -> RawColumn:
+    return RawColumn("date", np.clip(days, *_DAYS))
+
+
+def _from_pandas(series: Any) -> RawColumn:
+    if series.dtype.name == "category":
+        texts = [text_of(value) for value in series.array.categories]
+        return from_codes(series.array.codes, texts, is_category=True)
+    if getattr(series.dtype, "tz", None) is not None:
+        series = series.dt.tz_localize(None)
+    if isinstance(series.dtype, np.dtype) and series.dtype.kind != "O":
+        return _from_array(series.to_numpy())
+    if series.dtype.kind == "f" or (series.dtype.kind in "iu" and series.abs().lt(2**53).all()):
+        return RawColumn("number", series.to_numpy(np.float64, na_value=np.nan))
+    try:
+        codes, distinct = series.factorize()
+    except (TypeError, NotImplementedError):  # it holds lists or dicts
+        return _from_objects(series.tolist())
+    return from_codes(codes, [text_of(value) for value in distinct.tolist()])
+
+
+def _from_polars(series: pl.Series) -> RawColumn:
+    import polars as pl
+
+    dtype = series.dtype
+    if dtype.is_decimal() or dtype == pl.Int128:
+        series = series.cast(pl.String)
+    elif dtype.is_float() or (dtype.is_integer() and _fits_a_double(series)):
+        return RawColumn("number", series.to_numpy())
+    elif dtype in (pl.Date, pl.Datetime):
+        return _from_days(series.dt.date().to_physical().cast(pl.Float64).to_numpy())
+    elif dtype == pl.Duration:
+        return RawColumn("number", series.dt.total_microseconds().to_numpy() / 1e6)
+    elif dtype == pl.Boolean:
+        return from_codes(series.cast(pl.Int32).fill_null(-1).to_numpy(), ["false", "true"])
+    is_category = dtype in (pl.Categorical, pl.Enum)
+    if not is_category and (series.dtype != pl.String or len(series) < _FEW_ROWS):
+        return from_texts([text_of(cell) for cell in series.to_list()])
+    distinct = series.unique(maintain_order=True).drop_nulls().cast(pl.String)
+    codes = series.cast(pl.Enum(distinct)).to_physical().cast(pl.Int32).fill_null(-1)
+    return from_codes(codes.to_numpy(), distinct.to_list(), is_category)
+
+
+def _fits_a_double(integers: pl.Series) -> bool:
+    """NumPy gets integers beside nulls as floats, in which long codes would merge."""
+    return not integers.has_nulls() or integers.is_between(-(2**53), 2**53).all()
+
+
+def _plain_numbers(series: pl.Series, mark: str) -> RawColumn | None:
+    """The column, if it holds nothing but undressed numbers and markers."""
+    import polars as pl
+
+    if series.dtype == pl.String:
+        texts = series.str.strip_chars()
+        if texts.str.contains(r"^0[0-9]+$" if mark == "." else r"^0[0-9]+$|\.").any():
+            return None
+        pointed = texts if mark == "." else texts.str.replace(",", ".", literal=True)
+        numbers = pointed.cast(pl.Float64, strict=False).fill_nan(None)
+        rest = texts.filter(numbers.is_null()).drop_nulls().unique()
+        markers = tuple(sorted(filter(None, rest.to_list())))
+        if not all(map(is_marker, markers)):
+            return None
+        series = numbers
+    else:
+        markers = ()
+    data = series.to_numpy()
+    some = data[:100]
+    return RawColumn("number", data, (), markers, mark if (np.floor(some) < some).any() else None)

@@ -1,0 +1,87 @@
+"""Tables that a program already holds: frames, lists of dicts, and dicts of arrays."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from rulegen.errors import Place, RulegenError, quoted
+from rulegen.tables.batch import Batch, Origin
+from rulegen.tables.cells import library_of
+
+_CACHED_CELLS = 2**15
+
+
+def frame_batch(source: Any, origin: Origin) -> Batch:
+    library = library_of(source)
+    if library == "polars" and hasattr(source, "collect"):
+        source = source.collect()
+    if library == "polars" and hasattr(source, "get_columns"):
+        header, columns = source.columns, source.get_columns()
+    elif library == "pandas" and hasattr(source, "columns"):
+        header, columns = list(source.columns), _pandas_columns(source)
+    elif isinstance(source, Mapping):
+        header, columns = list(source), [_column(*item) for item in source.items()]
+    elif isinstance(source, Iterable) and not isinstance(source, bytes | np.ndarray):
+        header, columns = _from_records(list(source), origin)
+    else:
+        raise _not_a_table(source)
+    rows = len(columns[0]) if columns else 0
+    for name, column in zip(header, columns, strict=True):
+        if len(column) != rows:
+            raise RulegenError(
+                f"{quoted(name)} has {len(column)} values, but {quoted(header[0])} has {rows}",
+                Place(origin.file),
+            )
+    return Batch([str(name) for name in header], columns, rows, origin)
+
+
+def _not_a_table(source: object) -> RulegenError:
+    return RulegenError(
+        f"cannot read a table from a value of type {type(source).__name__}",
+        help="give a path, a pandas or polars frame, a list of dicts or a dict of columns",
+    )
+
+
+def _column(name: object, cells: Any) -> Any:
+    if isinstance(cells, str | bytes | Mapping) or not hasattr(cells, "__len__"):
+        raise RulegenError(
+            f"{quoted(name)} holds one value, not a column", help="for one row, give [row]"
+        )
+    if getattr(cells, "ndim", 1) != 1:
+        raise RulegenError(f"the column {quoted(name)} has {cells.ndim} dimensions, not one")
+    if library_of(cells) or isinstance(cells, np.ndarray | Sequence):
+        return cells
+    return cells.to_pylist() if hasattr(cells, "to_pylist") else list(cells)
+
+
+def _from_records(records: Sequence[Any], origin: Origin) -> tuple[list[Any], list[Any]]:
+    names: dict[Any, Any] = {}
+    for row, record in enumerate(records):
+        if not isinstance(record, Mapping):
+            raise origin.error("each row must map column names to values", row)
+        names.update(record)
+    return list(names), [[record.get(name) for record in records] for name in names]
+
+
+def _pandas_columns(frame: Any) -> list[Any]:
+    columns = [column for _, column in frame.items()]
+    strided = {
+        position: array
+        for position, column in enumerate(columns)
+        if column.dtype == np.float64 and not (array := column.to_numpy()).flags.contiguous
+    }
+    for position, array in zip(strided, contiguous(list(strided.values())), strict=True):
+        columns[position] = array
+    return columns
+
+
+def contiguous(arrays: Sequence[NDArray[Any]]) -> list[NDArray[Any]]:
+    """Copies the columns of a row-major matrix in one pass over its memory, not one each."""
+    copies = [np.empty(len(array)) for array in arrays]
+    step = max(1024, _CACHED_CELLS // max(1, len(arrays)))
+    for start in range(0, len(arrays[0]) if arrays else 0, step):
+        for array, copy in zip(arrays, copies, strict=True):
+            copy[start : start + step] = array[start : start + step]
+    return copies

@@ -1,0 +1,103 @@
+"""Settle what can be read two ways, such as `1,234` or `01/02/2024`."""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from typing import TypeVar
+
+from rulegen.errors import RulegenError, quoted
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+# What each text of a column stands for under one style. None where it stands for nothing.
+Parsed = Sequence[float | None]
+
+_MEANINGS = {
+    ".": "a decimal point",
+    ",": "a decimal comma",
+    "day-first": "the day first",
+    "month-first": "the month first",
+}
+
+
+class BadValueError(RulegenError):
+    """A fault in one text of a column. Whoever holds the rows can add its place."""
+
+    def __init__(self, message: str, text: str, help: str) -> None:
+        super().__init__(message, help=help)
+        self.text = text
+
+
+class AmbiguityError(BadValueError):
+    """More rows, or other columns, may still settle it."""
+
+
+class Notation:
+    """What the values of one table have shown so far of how it writes numbers and dates."""
+
+    def __init__(self, separator: str = ",") -> None:
+        self.separator = separator
+        self._shown: dict[str, str] = {}
+        self._may_borrow = False
+
+    def learn(self, column: str, style: str) -> None:
+        self._shown.setdefault(column, style)
+
+    def each(self, read: Callable[[Item], Result], items: Iterable[Item]) -> list[Result]:
+        """Reads every column, the doubtful ones last, so that the others can settle them."""
+        results: dict[int, Result] = {}
+        doubtful = []
+        self._may_borrow = False
+        for position, item in enumerate(items):
+            try:
+                results[position] = read(item)
+            except AmbiguityError:
+                doubtful.append((position, item))
+        self._may_borrow = True
+        results.update((position, read(item)) for position, item in doubtful)
+        return [results[position] for position in range(len(results))]
+
+    def choose(
+        self, column: str, texts: Sequence[str], styles: Mapping[str, Parsed], given: str | None
+    ) -> Parsed:
+        """The reading under the one of two styles that fits the column."""
+        if given:
+            return styles[given]
+        if self._shown.get(column) in styles:
+            return styles[self._shown[column]]
+        (first, one), (second, other) = styles.items()
+        differing = [row for row in zip(texts, one, other, strict=True) if row[1] != row[2]]
+        if not differing:
+            return one
+        only_first = [text for text, _, value in differing if value is None]
+        only_second = [text for text, value, _ in differing if value is None]
+        if only_first and only_second:
+            rare, usual = sorted((only_first, only_second), key=len)
+            raise BadValueError(
+                f"{quoted(column)} mixes {_MEANINGS[first]} and {_MEANINGS[second]}:"
+                f" {quoted(rare[0])} beside {quoted(usual[0])}",
+                rare[0],
+                "write the whole column one way",
+            )
+        if only_first or only_second:
+            self.learn(column, first if only_first else second)
+            return one if only_first else other
+        return styles[self._presume(column, [text for text, _, _ in differing], first, second)]
+
+    def _presume(self, column: str, doubtful: Sequence[str], first: str, second: str) -> str:
+        only_points = first == "." and not any("," in text for text in doubtful)
+        if only_points and self.separator == ",":
+            return "."
+        if self._may_borrow:
+            shown = {first, second}.intersection(self._shown.values())
+            if len(shown) == 1:
+                return shown.pop()
+            if only_points and not shown and self.separator != ";":
+                return "."
+        key, choices = (
+            ("decimal", '"." or ","') if first == "." else ("dates", f"{first} or {second}")
+        )
+        raise AmbiguityError(
+            f"{quoted(doubtful[0])} in {quoted(column)} can be read with {_MEANINGS[first]}"
+            f" or with {_MEANINGS[second]}",
+            doubtful[0],
+            f"say which: set `{key}:` in the spec, or --{key}, to {choices}",
+        )

@@ -1,0 +1,57 @@
+"""The one way from a file, inline rows or a frame to a typed table.
+
+A source is a path, "-" for standard input, `InlineRows`, a pandas or polars frame, a list of
+dicts, or a dict of columns. A table may share its arrays with the frame, so never write to them.
+"""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+
+from rulegen.model.types import Model
+from rulegen.tables.for_model import ModelReader
+from rulegen.tables.matching import needed_inputs, output_as_input
+from rulegen.tables.options import DEFAULT_READING, Reading
+from rulegen.tables.sources import opened
+from rulegen.tables.table import Table
+from rulegen.tables.training import training_table
+
+
+def read_training(
+    source: object,
+    target: str,
+    *,
+    task: str | None = None,
+    reading: Reading = DEFAULT_READING,
+    weight: str | None = None,
+    extra: Sequence[str] = (),
+) -> Table:
+    """Rows with no target are left out, and so are columns that would mislead, with notes."""
+    with opened(source, reading, [target]) as table:
+        return training_table(table, reading, target, task, weight, extra)
+
+
+def read_for_model(
+    source: object,
+    models: Model | Sequence[Model],
+    *,
+    reading: Reading = DEFAULT_READING,
+    with_target: bool = False,
+    weight: str | None = None,
+    extra: Sequence[str] = (),
+) -> Table:
+    """The inputs that the rules use, under the model's names.
+
+    A category's values, and the target's, are the model's and then the unseen ones.
+    """
+    models = [models] if isinstance(models, Model) else models
+    with model_reader(source, models, reading) as reader:
+        return reader.whole(output_as_input(models) if with_target else None, weight, extra)
+
+
+@contextmanager
+def model_reader(
+    source: object, models: Sequence[Model], reading: Reading
+) -> Iterator[ModelReader]:
+    inputs = needed_inputs(models)
+    with opened(source, reading, [models[0].output.name, *(i.name for i in inputs)]) as table:
+        yield ModelReader(table, inputs, reading)

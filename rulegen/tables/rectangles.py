@@ -1,0 +1,166 @@
+"""Large blocks of CSV through polars, where each line is one whole row of data."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Collection, Sequence
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+import numpy as np
+from msgspec.structs import replace
+
+from rulegen.tables.batch import Batch, Origin
+from rulegen.tables.numbers import is_marker, read_numbers
+from rulegen.tables.options import Reading
+
+if TYPE_CHECKING:
+    import polars as pl
+
+_PLAIN = re.compile(r"[-+]?(?:0|[1-9][0-9]*)?(?:[.,][0-9]+)?(?:[eE][-+]?[0-9]+)?")
+_SLICE_BYTES = 2**17  # what the processor's cache holds through several passes
+
+
+class Rectangles:
+    def __init__(
+        self, header: Sequence[str], head: Sequence[list[str]], separator: str, reading: Reading
+    ) -> None:
+        self.header = header
+        self.head = [row for row in head if len(row) == len(header)]
+        self.separator = separator
+        self.marks_given = {reading.decimal, *(c.decimal for c in reading.columns.values())}
+        self.unclean: set[int] = set()  # number columns that polars cannot be left to parse
+
+    @cached_property
+    def marks(self) -> dict[int, str]:
+        """The decimal mark of each column that begins with plain numbers."""
+        marks = {}
+        for position, cells in enumerate(zip(*self.head, strict=True)):
+            texts = [text for text in set(map(str.strip, cells)) if text and not is_marker(text)]
+            if texts and all(map(_PLAIN.fullmatch, texts)):
+                mark = self._mark(texts)
+                if mark and self.marks_given <= {None, mark}:
+                    marks[position] = mark
+                    if mark == "," or not all(map(_PLAIN.fullmatch, cells)):
+                        self.unclean.add(position)
+        return marks
+
+    def _mark(self, texts: Sequence[str]) -> str | None:
+        if self.separator == "," and not any("," in text for text in texts):
+            return "."
+        fitting = [mark for mark, values in read_numbers(texts).items() if None not in values]
+        return fitting[0] if len(fitting) == 1 else None
+
+    def hinted(self, batch: Batch, as_text: Collection[int] | None) -> Batch:
+        """A block that the csv module read, with its numbers left to polars."""
+        import polars as pl
+
+        marks = self._marks_outside(as_text)
+        columns = [pl.Series(cells, dtype=pl.String) for cells in batch.columns]
+        return replace(batch, columns=columns, marks=marks)
+
+    def _marks_outside(self, as_text: Collection[int] | None) -> dict[int, str]:
+        return {at: mark for at, mark in self.marks.items() if at not in (as_text or ())}
+
+    def read(
+        self, block: bytes, file: str, line: int, as_text: Collection[int] | None
+    ) -> Batch | None:
+        """None unless polars is sure to read the block as the csv module would."""
+        if not self.separator.isascii() or not self._has_plain_lines(block):
+            return None
+        marks = self._marks_outside(as_text)
+        numbers = set() if as_text is None else set(marks) - self.unclean
+        frame = self._parse(block, numbers)
+        if numbers and (frame is None or (doubts := self._doubts(frame, numbers, block))):
+            frame = self._parse(block, set() if frame is None else numbers - doubts)
+        if frame is None or not self._is_rectangle(frame, block):
+            return None
+        origin = Origin(file, range(line, line + frame.height))
+        return Batch(self.header, frame.get_columns(), frame.height, origin, marks=marks)
+
+    def _has_plain_lines(self, block: bytes) -> bool:
+        """No lone CR, and quotes only around whole cells within one line."""
+        data = np.frombuffer(block, np.uint8)
+        if b"\r" in block:
+            returns = np.flatnonzero(data[:-1] == ord("\r"))
+            if (data[returns + 1] != ord("\n")).any():
+                return False
+        if b'"' not in block:
+            return True
+        quotes = np.flatnonzero(data == ord('"'))
+        edges = np.zeros(256, bool)
+        edges[list(f'{self.separator}"\r\n'.encode())] = True
+        before = data[np.maximum(quotes[::2] - 1, 0)]
+        after = data[np.minimum(quotes[1::2] + 1, len(data) - 1)]
+        within = np.searchsorted(quotes, np.flatnonzero(data == ord("\n"))) % 2
+        return bool(
+            len(quotes) % 2 == 0 and edges[before].all() and edges[after].all() and not within.any()
+        )
+
+    def _parse(self, block: bytes, numbers: Collection[int]) -> pl.DataFrame | None:
+        import polars as pl
+
+        schema = {
+            f"column_{at + 1}": pl.Float64 if at in numbers else pl.String
+            for at in range(len(self.header))
+        }
+        try:
+            return pl.read_csv(block, has_header=False, separator=self.separator, schema=schema)
+        except pl.exceptions.PolarsError:
+            return None
+
+    def _doubts(self, frame: pl.DataFrame, numbers: Collection[int], block: bytes) -> set[int]:
+        """Columns where parsing may have lost something: the text `NaN`, or leading zeros."""
+        import polars as pl
+
+        parsed = frame[:, sorted(numbers)]
+        sums = parsed.select(pl.all().sum()).row(0)
+        firsts = parsed.head(100).to_numpy()
+        is_whole = ~(np.floor(firsts) < firsts).any(axis=0)
+        has_zeros = is_whole.any() and self._has_leading_zeros(block)
+        return {
+            at
+            for at, total, whole in zip(sorted(numbers), sums, is_whole, strict=True)
+            if total != total or (whole and has_zeros)
+        }
+
+    def _has_leading_zeros(self, block: bytes) -> bool:
+        data = np.frombuffer(block, np.uint8)
+        for start in range(0, len(data), _SLICE_BYTES):
+            part = data[start : start + _SLICE_BYTES + 2]
+            opens = (part[:-2] == ord(self.separator)) | (part[:-2] <= ord('"'))
+            if (opens & (part[1:-1] == ord("0")) & (part[2:] - np.uint8(ord("0")) < 10)).any():
+                return True
+        return block[:1] == b"0" and block[1:2].isdigit()
+
+    def _is_rectangle(self, frame: pl.DataFrame, block: bytes) -> bool:
+        """No row is short or blank, repeats the header, or holds a lone cell."""
+        import polars as pl
+
+        columns = frame.get_columns()
+        if columns[-1].has_nulls() and self._separators(block) != frame.height * (frame.width - 1):
+            return False
+        others = columns[1:] or columns
+        if not any(column.dtype != pl.String and not column.has_nulls() for column in others):
+            blanks = (pl.col(c.name).cast(pl.String).str.strip_chars() == "" for c in others)
+            maybe = frame.filter(next(blanks).fill_null(True))
+            if (
+                maybe.height
+                and maybe.select(
+                    pl.all_horizontal(True, *(b.fill_null(True) for b in blanks)).any()
+                ).item()
+            ):
+                return False
+        if all(column.dtype == pl.String for column in columns):
+            first = columns[0].fill_null("").str.strip_chars().str.to_lowercase()
+            last = columns[-1].fill_null("").str.strip_chars().str.to_lowercase()
+            names = (self.header[0].strip().lower(), self.header[-1].strip().lower())
+            return not ((first == names[0]) & (last == names[1])).any()
+        return True
+
+    def _separators(self, block: bytes) -> int:
+        data = np.frombuffer(block, np.uint8)
+        is_separator = data == ord(self.separator)
+        if b'"' in block:
+            is_separator &= ~np.logical_xor.accumulate(data == ord('"'))
+        return int(np.count_nonzero(is_separator))

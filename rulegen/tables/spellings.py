@@ -1,0 +1,36 @@
+"""Which spellings stand for one category."""
+
+import unicodedata
+from collections.abc import Callable, Iterable
+
+_SHORT_WORDS = frozenset(("no", "ok", "on"))
+_INITIALS = ({"y", "n"}, {"t", "f"}, {"m", "f"})
+
+
+def folded(text: str) -> str:
+    """The text without its letter case, its padding, or the way its accents are encoded."""
+    plain = text if text.isascii() else unicodedata.normalize("NFC", text)
+    return " ".join(plain.split()).casefold()
+
+
+def spelling_key(texts: Iterable[str], exact: bool = False) -> Callable[[str], str]:
+    """A function that gives the same key to spellings of one value, in a column of `texts`.
+
+    Letter case carries meaning in short codes: mW and MW, Aa and AA, mWh and MWh.
+    """
+    if exact:
+        return str.strip
+    letters = {text.strip().lower() for text in texts}
+    words = _SHORT_WORDS.union(
+        *(pair for pair in _INITIALS if {c for c in letters if len(c) == 1} == pair)
+    )
+
+    def key(text: str) -> str:
+        text = text.strip()
+        fold = folded(text)
+        if len(fold) > 3 or fold in words:
+            return fold
+        as_a_word = len(fold) == 3 and text in (text.lower(), text.upper(), text.capitalize())
+        return fold if as_a_word else unicodedata.normalize("NFC", text)
+
+    return key

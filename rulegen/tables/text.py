@@ -1,0 +1,82 @@
+"""A data file as a stream of bytes or of UTF-8, to be read as often as needed."""
+
+import codecs
+import gzip
+import io
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import BinaryIO, cast
+
+from rulegen.errors import Place, RulegenError
+from rulegen.files import encoding_of, explained
+
+_SAMPLE_BYTES = 2**20
+
+
+class DataFile:
+    def __init__(self, path: Path, name: str, encoding: str | None) -> None:
+        self.path = path
+        self.name = name  # as messages show it
+        self._encoding = encoding
+
+    @contextmanager
+    def open(self) -> Iterator[BinaryIO]:
+        """The bytes, unpacked if they are gzipped."""
+        with explained(self.name, "read"), open(self.path, "rb") as file:
+            try:
+                is_packed = file.peek(2).startswith(b"\x1f\x8b")
+                yield cast("BinaryIO", gzip.GzipFile(fileobj=file)) if is_packed else file
+            except (EOFError, zlib.error) as error:
+                raise RulegenError(f"cannot unpack the file: {error}", Place(self.name)) from None
+
+    def blocks(self, size: int) -> Iterator[bytes]:
+        """The text as UTF-8 without a BOM, in blocks of whole lines."""
+        with self.open() as file:
+            encoding = self._encoding
+            decoder = None
+            rest = b""
+            is_first = True
+            while block := file.read(size):
+                block += file.readline(size)
+                # ASCII reads alike in UTF-8 and cp1252, so only other bytes tell which this is.
+                if decoder is None and (is_first or not block.isascii()):
+                    name = encoding or encoding_of(_whole_lines(block), self.name)
+                    decoder = None if name == "ascii" and not encoding else _decoder(name)
+                if decoder:
+                    block = self._decoded(decoder, block)
+                block = rest + (block.removeprefix(codecs.BOM_UTF8) if is_first else block)
+                end = block.rfind(b"\n") + 1 or block.rfind(b"\r", 0, -1) + 1
+                block, rest, is_first = block[:end], block[end:], False
+                if block:
+                    yield block
+            if rest := rest + (self._decoded(decoder, b"") if decoder else b""):
+                yield rest
+
+    def _decoded(self, decoder: codecs.IncrementalDecoder, block: bytes) -> bytes:
+        try:
+            return decoder.decode(block, final=not block).encode()
+        except UnicodeError as error:
+            raise RulegenError(
+                f"cannot read the text: {error}",
+                Place(self.name),
+                "save it as UTF-8, or give its `encoding:` (--encoding)",
+            ) from None
+
+    def lines(self) -> Iterator[str]:
+        for block in self.blocks(_SAMPLE_BYTES):
+            yield from lines_of(block)
+
+
+def lines_of(block: bytes) -> io.StringIO:
+    return io.StringIO(block.decode(), newline="")
+
+
+def _decoder(encoding: str) -> codecs.IncrementalDecoder:
+    return codecs.getincrementaldecoder(encoding)()
+
+
+def _whole_lines(block: bytes) -> bytes:
+    """In UTF-16, a cut after a newline's first byte leaves half a character."""
+    return block[:-1] if len(block) % 2 and block.endswith(b"\n") else block

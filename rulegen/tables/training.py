@@ -1,0 +1,166 @@
+"""A table to learn from: the data decides each type, and which columns are worth having."""
+
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
+
+import numpy as np
+from msgspec.structs import replace
+
+from rulegen import progress
+from rulegen.errors import Place, RulegenError, quoted
+from rulegen.tables import screening
+from rulegen.tables.batch import Names
+from rulegen.tables.classes import infer_target
+from rulegen.tables.inference import infer, listed
+from rulegen.tables.leaks import predicts_alone
+from rulegen.tables.loading import Loaded, declarations, ordered_column, present
+from rulegen.tables.notation import AmbiguityError, BadValueError, Notation
+from rulegen.tables.options import Declared, Reading
+from rulegen.tables.sources import Source
+from rulegen.tables.table import Column, Table
+
+_TRUTHS = frozenset(("true", "false", ""))
+
+
+def training_table(
+    source: Source,
+    reading: Reading,
+    target: str,
+    task: str | None,
+    weight: str | None,
+    extra: Sequence[str],
+) -> Table:
+    names = Names(source.header, source.file)
+    target_at = names.find(target, reading.mentions.get(target))
+    weight_at = None if weight is None else names.find(weight, reading.mentions.get(weight))
+    extra_at = [names.find(name, reading.mentions.get(name)) for name in extra]
+    declared = dict(declarations(names, reading, must_exist=True))
+    if declared[target_at].type == "ignore" or weight_at == target_at:
+        role = "the weight" if weight_at == target_at else "ignored"
+        raise RulegenError(f"the target {quoted(target)} is also {role}", declared[target_at].place)
+    roles = (target_at, weight_at)
+    input_at = [at for at, own in declared.items() if own.type != "ignore" and at not in roles]
+    if weight_at is not None:
+        declared[weight_at] = replace(declared[weight_at], type="number")
+    as_text = {at for at, own in declared.items() if own.type not in (None, "number", "ignore")}
+    if task != "regression":
+        as_text.add(target_at)
+    others = list(
+        dict.fromkeys([*input_at, *extra_at, *([] if weight_at is None else [weight_at])])
+    )
+    loaded = Loaded.whole(source, {target_at, *others}, as_text)
+    if not loaded.rows:
+        raise RulegenError("the table has no rows", Place(source.file))
+    typer = Typer(source, names, loaded, Notation(source.separator))
+    copies = _copies(names, loaded, target_at)
+    outcomes = typer.settled(lambda: typer.target(target_at, declared[target_at], task), declared)
+    outcomes = loaded.keep_labelled(outcomes, target_at, source.file)
+    typed = typer.notation.each(lambda at: typer.column(at, declared[at]), others)
+    columns = dict(zip(others, typed, strict=True))
+    inputs = _screened(
+        [(columns[at], declared[at]) for at in input_at if at not in copies], outcomes
+    )
+    return Table(
+        source.name,
+        loaded.rows,
+        inputs,
+        outcomes,
+        None if weight_at is None else loaded.weights(columns[weight_at]),
+        tuple(replace(columns[at], name=name) for at, name in zip(extra_at, extra, strict=True)),
+    )
+
+
+class Typer:
+    """Infers the type of loaded columns."""
+
+    def __init__(self, source: Source, names: Names, loaded: Loaded, notation: Notation) -> None:
+        self.source = source
+        self.names = names.names
+        self.loaded = loaded
+        self.notation = notation
+
+    def column(self, at: int, declared: Declared) -> Column:
+        name, raw = self.names[at], self.loaded.columns[at]
+        if declared.type == "ignore":
+            declared = replace(declared, type=None)
+        if not raw.is_coded and declared.type in (None, raw.form):
+            return ordered_column(name, raw, declared.missing, self.notation)
+        is_category = raw.form == "category" or at in self.source.categories
+        if (
+            declared.type is None
+            and is_category
+            and not _TRUTHS.issuperset(map(str.lower, raw.texts))
+        ):
+            declared = replace(declared, type="category")
+        return self.loaded.typed(
+            name,
+            raw,
+            lambda counts: infer(name, counts, declared, self.notation, self.source.is_typed),
+        )
+
+    def target(self, at: int, declared: Declared, task: str | None) -> Column:
+        name, raw = self.names[at], self.loaded.columns[at]
+        if task == "regression":
+            return self.column(at, replace(declared, type="number"))
+        if raw.form == "category" or at in self.source.categories:
+            task = "classification"
+        return self.loaded.typed(
+            name,
+            raw,
+            lambda counts: infer_target(
+                name, counts, declared, self.notation, task, self.source.is_typed
+            ),
+        )
+
+    def settled(self, read: Callable[[], Column], declared: Mapping[int, Declared]) -> Column:
+        """Reads one column ahead of the rest, which are consulted only if it is ambiguous."""
+        try:
+            return read()
+        except AmbiguityError:
+            self.consult(declared)
+        return self.notation.each(lambda _: read(), [None])[0]
+
+    def consult(self, declared: Mapping[int, Declared]) -> None:
+        """Lets every column show what it can of the table's notation."""
+        for at in self.loaded.columns:
+            if declared[at].type != "category":
+                with suppress(BadValueError):
+                    self.column(at, declared[at])
+
+
+def _copies(names: Names, loaded: Loaded, target_at: int) -> Sequence[int]:
+    """Notes repeated names, and gives the columns that merely repeat the target."""
+    renamed = [names.names[at] for twins in names.twins.values() for at in twins]
+    if renamed:
+        progress.note(f"columns that repeat an earlier name are called {listed(renamed)}")
+    copies = [at for at in names.twins.get(target_at, ()) if at in loaded.columns]
+    loaded.require_alike(names, target_at, copies)
+    return copies
+
+
+def _screened(columns: Sequence[tuple[Column, Declared]], target: Column) -> tuple[Column, ...]:
+    reasons = {
+        column.name: reason
+        for column, declared in columns
+        if declared.type is None and (reason := _reason_to_leave_out(column))
+    }
+    screening.note_left_out(reasons)
+    inputs = tuple(column for column, _ in columns if column.name not in reasons)
+    if screening.can_judge_leaks(len(target.data)):
+        screening.note_leaks([c.name for c in inputs if predicts_alone(c, target)], target.name)
+    return inputs
+
+
+def _reason_to_leave_out(column: Column) -> str | None:
+    data, rows = column.data, len(column.data)
+    if column.kind == "number" and screening.may_be_counter(column.name, rows):
+        numbers = data[present(column)]
+        if len(distinct := np.unique(numbers)) > 1:
+            whole = bool((np.floor(distinct) == distinct).all())
+            span = float(distinct[-1]) - float(distinct[0])
+            return screening.counter_reason(column.name, len(numbers), len(distinct), span, whole)
+    if column.is_ordered and np.fmin.reduce(data[:64]) < np.fmax.reduce(data[:64]):
+        return None  # most columns show at once that they vary
+    filled = int(np.count_nonzero(present(column)))
+    sameness = screening.sameness_reason(filled, rows, bool((data != data[0]).any()))
+    return sameness or screening.category_reason(column.values, filled, rows)
