@@ -38,29 +38,35 @@ def case(conditions: Conditions, root: Node, results: Sequence[Lines]) -> Lines:
         """`path` holds the conditions that a flattened subtree lies under."""
         while isinstance(node, Decision):
             for branch in node.branches:
-                flatten = depth >= deepest and isinstance(branch.then, Decision)
-                tests = (*path, conditions.write(branch.condition, flatten or bool(path)))
-                if flatten:
+                if depth >= deepest and isinstance(branch.then, Decision):
                     # The first match wins and the subtree covers all its rows, so no NOT is needed.
-                    arms(branch.then, depth, tests)
+                    arms(branch.then, depth, (*path, conditions.write(branch.condition, True)))
+                elif path:
+                    arm(_when(*path, conditions.write(branch.condition, True)), branch.then, depth)
                 else:
-                    arm(f"WHEN {chained(tests, ' AND ')} THEN ", branch.then, depth)
+                    arm(
+                        around("WHEN ", conditions.lines(branch.condition), " THEN "),
+                        branch.then,
+                        depth,
+                    )
             node = node.otherwise
-        arm(f"WHEN {chained(path, ' AND ')} THEN " if path else "ELSE ", node, depth)
+        arm(_when(*path) if path else ["ELSE "], node, depth)
 
-    def arm(opening: str, node: Node, depth: int) -> None:
+    def arm(opening: Lines, node: Node, depth: int) -> None:
         margin = INDENT * depth
+        first, *rest = ["CASE"] if isinstance(node, Decision) else next(upcoming)
+        opening[-1] += first
+        lines.extend([margin + line for line in opening + rest])
         if isinstance(node, Decision):
-            lines.append(f"{margin}{opening}CASE")
             arms(node, depth + 1, ())
-            lines.append(f"{margin}END")
-        else:
-            first, *rest = next(upcoming)
-            lines.append(margin + opening + first)
-            lines.extend(margin + line for line in rest)
+            lines.append(margin + "END")
 
     arms(root, 1, ())
     return [*lines, "END"]
+
+
+def _when(*tests: str) -> Lines:
+    return [f"WHEN {chained(tests, ' AND ')} THEN "]
 
 
 def rule_number(conditions: Conditions, root: Node) -> Lines:

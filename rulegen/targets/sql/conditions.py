@@ -10,9 +10,9 @@ from rulegen.errors import RulegenError, quoted
 from rulegen.model.meaning import COMPARISONS
 from rulegen.model.types import And, Condition, Input, Or, Test, Value
 from rulegen.model.values import from_text, missing_values
-from rulegen.targets.sql.dialect import Dialect, chained
+from rulegen.targets.sql.dialect import Dialect, chained, groups
 
-NEVER = "1 = 0"
+_LONGEST_LINE = 80
 _SPELLINGS = {True: ("true", "1", "1.0"), False: ("false", "0", "0.0")}
 _ORDERINGS = ("<", "<=", ">", ">=")
 
@@ -21,6 +21,7 @@ class _Sql(Struct, frozen=True, gc=False):
     text: str
     joined_by: str = ""  # AND or OR, if that is the outermost operator
     parentheses: int = 0  # how deep they nest
+    parts: Sequence[str] = ()
 
 
 class _Reading(Struct, frozen=True):
@@ -56,6 +57,13 @@ class Conditions:
             )
         self.deepest = max(self.deepest, written.parentheses)
         return f"({written.text})" if within_and and written.joined_by == "OR" else written.text
+
+    def lines(self, condition: Condition) -> list[str]:
+        """A long condition gets a line for each of its parts."""
+        written = self._condition(condition)
+        if len(written.text) <= _LONGEST_LINE or len(groups(written.parts)) != 1:
+            return [written.text]
+        return [written.parts[0], *(f"  {written.joined_by} {part}" for part in written.parts[1:])]
 
     def value(self, declared: Input) -> str:
         """A number or date input, NULL where it is missing."""
@@ -203,7 +211,7 @@ def _missing_tested(condition: Or) -> set[str]:
 
 def _among(left: str, literals: Sequence[str], inside: bool) -> _Sql:
     if not literals:
-        return _Sql(NEVER if inside else f"{left} IS NOT NULL")
+        return _Sql("1 = 0" if inside else f"{left} IS NOT NULL")
     if len(literals) == 1:
         return _Sql(f"{left} {'=' if inside else '<>'} {literals[0]}")
     return _Sql(f"{left} {'IN' if inside else 'NOT IN'} ({', '.join(literals)})")
@@ -213,7 +221,7 @@ def _joined(parts: Sequence[_Sql], operator: str) -> _Sql:
     mixed = [part.joined_by not in ("", operator) for part in parts]
     texts = [f"({part.text})" if mix else part.text for part, mix in zip(parts, mixed, strict=True)]
     depth = max(part.parentheses + mix for part, mix in zip(parts, mixed, strict=True))
-    return _Sql(chained(texts, f" {operator} "), operator, depth)
+    return _Sql(chained(texts, f" {operator} "), operator, depth, texts)
 
 
 def column_names(dialect: Dialect, names: Iterable[str], exact: Iterable[str]) -> dict[str, str]:

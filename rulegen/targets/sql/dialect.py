@@ -128,6 +128,10 @@ class Dialect:
     def concatenated(self, terms: Sequence[str]) -> str:
         return chained(terms, " || ")
 
+    def reads_as_booleans(self, values: Iterable[Value]) -> bool:
+        """Whether the engine would load a CSV column of these words as booleans."""
+        return False
+
     def text_comparison(
         self, column: str, values: Sequence[str], known: Iterable[Value]
     ) -> tuple[str, list[str]]:

@@ -76,12 +76,15 @@ class DuckDB(Dialect):
     impostors: ClassVar[Impostors] = {"number": (math.inf, "NULLIF({0}::DOUBLE, 'NaN')")}
     narrows_literals = True
 
+    def reads_as_booleans(self, values: Iterable[Value]) -> bool:
+        words = {"yes", "no", "true", "false", "t", "f"}
+        return all(str(value).lower() in words for value in values)
+
     def text_comparison(
         self, column: str, values: Sequence[str], known: Iterable[Value]
     ) -> tuple[str, list[str]]:
-        # DuckDB reads a CSV column of these words as BOOLEAN, whose text is true or false.
-        words = {"yes", "no", "true", "false", "t", "f"}
-        if all(str(value).lower() in words for side in (values, known) for value in side):
+        # As text such a column says true or false, so the literals must do the converting.
+        if self.reads_as_booleans(values) and self.reads_as_booleans(known):
             return column, [f"{self.text(value)} COLLATE C" for value in values]
         return super().text_comparison(column, values, known)
 
@@ -138,7 +141,7 @@ class MySQL(Dialect):
         # A backslash means one thing or another by sql_mode, and hexadecimal always the same.
         if re.search(UNSAFE + r"|\\", value):
             return f"_utf8mb4 X'{value.encode().hex().upper()}'"
-        return ("" if value.isascii() else "_utf8mb4") + self.plain_text(value)
+        return "_utf8mb4" * (max(value, default="") > "\uffff") + self.plain_text(value)
 
 
 class Spark(Dialect):

@@ -1,0 +1,74 @@
+"""From a URL to a connection."""
+
+import os
+import re
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from pathlib import Path
+from urllib.parse import quote, unquote
+
+from rulegen.engines.connection import Connection
+from rulegen.engines.embedded import DuckDB, SQLite
+from rulegen.engines.servers import MySQL, PostgreSQL
+from rulegen.engines.spark import Spark
+from rulegen.errors import RulegenError, quoted
+
+_EMBEDDED = {"sqlite": SQLite, "duckdb": DuckDB}
+_SERVERS = {"postgresql": PostgreSQL, "postgres": PostgreSQL, "mysql": MySQL, "mariadb": MySQL}
+# Up to the last @ of the address, since people rarely escape one within a password.
+_PASSWORD = re.compile(r"(?<=://)([^:/@]*:)([^?]*|.*)(?=@)", re.DOTALL)
+_NAMED_SECRET = re.compile(r"(?:password|passwd|pwd|token|secret)=([^&;]*)", re.IGNORECASE)
+_VARIABLE = re.compile(r"\$\{(\w+)\}")
+
+
+def expanded(url: str) -> tuple[str, list[str]]:
+    """The URL with `${NAME}` filled in from the environment, and the secrets in it."""
+
+    def variable(found: re.Match[str]) -> str:
+        if found[1] not in os.environ:
+            raise RulegenError(
+                f"the URL uses the environment variable {found[1]}, which is not set"
+            )
+        before, after = url[: found.start()], url[found.end() :]
+        is_part = ("://" in before and "@" in after and "@" not in before) or before.endswith("=")
+        return quote(os.environ[found[1]], safe="") if is_part else os.environ[found[1]]
+
+    filled = _VARIABLE.sub(variable, url)
+    secrets = _NAMED_SECRET.findall(filled)
+    if found := _PASSWORD.search(filled):
+        escaped = quote(unquote(found[2]), safe="")
+        secrets += [found[2], escaped]
+        filled = filled[: found.start(2)] + escaped + filled[found.end(2) :]
+    return filled, [*secrets, *map(unquote, secrets)]
+
+
+@contextmanager
+def connect(url: str, snapshot: bool = False, folder: Path = Path()) -> Iterator[Connection]:
+    """`snapshot` gives one read-only transaction. A file's path leads from `folder`.
+
+    SQLite and DuckDB files are always opened read-only, which still allows temporary tables.
+    """
+    url, secrets = expanded(url)
+    scheme, separator, rest = url.partition("://")
+    engine = scheme.partition("+")[0].lower()
+    connection: Connection
+    if separator and engine in _EMBEDDED:
+        name = unquote(rest.partition("?")[0].removeprefix("/"))
+        path = None if name in ("", ":memory:") else folder / name
+        if path and not path.is_file():
+            raise RulegenError(f"there is no database file {quoted(str(path))}")
+        connection = _EMBEDDED[engine](path)
+        if snapshot:
+            connection.run("BEGIN")
+    elif separator and engine in _SERVERS:
+        connection = _SERVERS[engine](url, secrets, snapshot)
+    elif engine in ("spark", "sc") or re.fullmatch(r"local(\[.*\])?", url):
+        connection = Spark(url, secrets)
+    else:
+        # The text is not shown: in a URL that cannot be read, the password cannot be found.
+        raise RulegenError(
+            "the URL is not of a database that rulegen can use",
+            help="start it with sqlite:///, duckdb:///, postgresql://, mysql:// or mariadb://",
+        )
+    with closing(connection):
+        yield connection
