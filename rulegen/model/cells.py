@@ -73,7 +73,15 @@ class Domain(ABC):
         """A plain value from these cells, and None only if they hold nothing else."""
         return self._example(cells & self.present) if cells & self.present else None
 
-    def _membership(self, values: Iterable[Value], wanted: bool) -> Test:
+    def cell_of(self, value: Value | None) -> int:
+        """The one cell, as a set, that any value of the input's type lies in."""
+        return 1 << self._bit(value)
+
+    def those_in(self, cells: int, values: Iterable[Value]) -> list[Value]:
+        digits = f"{cells:0{self.everything.bit_length()}b}"
+        return [value for value in values if digits[-1 - self._bit(value)] == "1"]
+
+    def membership(self, values: Iterable[Value], wanted: bool) -> Test:
         listed = tuple(values)
         if len(listed) == 1:
             return Test(self.name, "==" if wanted else "!=", listed[0])
@@ -82,12 +90,12 @@ class Domain(ABC):
     def _below(self, value: Any, inclusive: bool) -> int:
         raise TypeError(f"the values of {self.name} have no order")
 
-    @abstractmethod
-    def cell_of(self, value: Value | None) -> int:
-        """The one cell, as a set, that any value of the input's type lies in."""
+    def _equal_to(self, values: tuple[Value, ...]) -> int:
+        found = self.cell_of(values[0]) if len(values) == 1 else mask_of([*map(self._bit, values)])
+        return found & self.present
 
     @abstractmethod
-    def _equal_to(self, values: tuple[Value, ...]) -> int: ...
+    def _bit(self, value: Value | None) -> int: ...
 
     @abstractmethod
     def _describe(self, present: int) -> Condition: ...
@@ -110,18 +118,15 @@ class Choices(Domain):
         self.unseen = 2 << len(self.values) if is_open else 0
         super().__init__(declared.name, len(self.values) + is_open)
 
-    def cell_of(self, value: Value | None) -> int:
+    def _bit(self, value: Value | None) -> int:
         if value is None or value in self._markers:
-            return MISSING
-        return 1 << self._bits[value] if value in self._bits else self.unseen
-
-    def _equal_to(self, values: tuple[Value, ...]) -> int:
-        return mask_of([self._bits[value] for value in values if value not in self._markers])
+            return 0
+        return self._bits.get(value, len(self.values) + 1)
 
     def _describe(self, present: int) -> Condition:
         wanted = not present & self.unseen
         listed = present if wanted else self.present ^ present
-        return self._membership((self.values[bit - 1] for bit in bits_in(listed)), wanted)
+        return self.membership((self.values[bit - 1] for bit in bits_in(listed)), wanted)
 
     def _example(self, present: int) -> Value:
         if present != self.unseen:
@@ -158,17 +163,12 @@ class Line(Domain):
             after = False
         return value
 
-    def cell_of(self, value: Value | None) -> int:
-        if value is None or value in self._markers:
-            return MISSING
-        return 1 << bisect_right(self._starts, value)
+    def _bit(self, value: Value | None) -> int:
+        return 0 if value is None or value in self._markers else bisect_right(self._starts, value)
 
     def _below(self, value: Any, inclusive: bool) -> int:
         start = self._start(value, inclusive)
         return self.present if start is None else (2 << bisect_left(self._starts, start)) - 2
-
-    def _equal_to(self, values: tuple[Value, ...]) -> int:
-        return mask_of([bisect_right(self._starts, v) for v in values if v not in self._markers])
 
     def _is_point(self, cell: int) -> bool:
         """Whether the cell holds one value, and one that a rule file can spell."""
@@ -181,7 +181,7 @@ class Line(Domain):
         runs = list(zip(edges[::2], edges[1::2], strict=True))
         gaps = self.present ^ present
         if len(runs) > 1 and all(map(self._is_point, bits_in(gaps))):
-            return self._membership((self._starts[cell - 1] for cell in bits_in(gaps)), False)
+            return self.membership((self._starts[cell - 1] for cell in bits_in(gaps)), False)
         points: list[Value] = []
         ranges: list[Condition] = []
         for first, end in runs:
@@ -189,7 +189,7 @@ class Line(Domain):
                 points += self._starts[first - 1 : end - 1]
             else:
                 ranges.append(all_of(self._bounds(first, end)))
-        return any_of([*ranges, self._membership(points, True)] if points else ranges)
+        return any_of([*ranges, self.membership(points, True)] if points else ranges)
 
     def _bounds(self, first: int, end: int) -> Iterator[Test]:
         operator: Operator

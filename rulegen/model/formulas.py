@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
+from functools import reduce
 from typing import TypeAlias
 
 from msgspec import Struct
@@ -12,11 +13,11 @@ Box: TypeAlias = dict[str, int]
 
 
 class Within(Struct, frozen=True, gc=False):
-    """The input is in one of `cells`. `others` are its remaining cells; neither is empty."""
+    """The input is in one of `cells`. They are some of its cells, but not `everything`."""
 
     input: str
     cells: int
-    others: int
+    everything: int
 
 
 class Every(Struct, frozen=True, gc=False):
@@ -37,7 +38,7 @@ NEVER = Some(())
 def within(name: str, cells: int, everything: int) -> Formula:
     if cells == everything:
         return ALWAYS
-    return Within(name, cells, everything ^ cells) if cells else NEVER
+    return Within(name, cells, everything) if cells else NEVER
 
 
 def every(formulas: Iterable[Formula]) -> Formula:
@@ -62,7 +63,7 @@ def _joined(
                 parts[len(parts)] = part
             elif isinstance(known := parts.get(part.input), Within):
                 cells = known.cells & part.cells if kind is Every else known.cells | part.cells
-                parts[part.input] = within(part.input, cells, part.cells | part.others)
+                parts[part.input] = within(part.input, cells, part.everything)
                 if parts[part.input] is decisive:
                     return decisive
             else:
@@ -74,7 +75,7 @@ def _joined(
 
 def negated(formula: Formula) -> Formula:
     if isinstance(formula, Within):
-        return Within(formula.input, formula.others, formula.cells)
+        return Within(formula.input, formula.everything ^ formula.cells, formula.everything)
     if isinstance(formula, Every):
         return Some(tuple(map(negated, formula.parts))) if formula.parts else NEVER
     return Every(tuple(map(negated, formula.parts))) if formula.parts else ALWAYS
@@ -86,11 +87,31 @@ def given(formula: Formula, box: Box) -> Formula:
         cells = box.get(formula.input)
         if cells is None:
             return formula
-        if not cells & formula.cells:
-            return NEVER
-        return formula if cells & formula.others else ALWAYS
+        shared = cells & formula.cells
+        return ALWAYS if shared == cells else formula if shared else NEVER
     parts = (given(part, box) for part in formula.parts)
     return every(parts) if isinstance(formula, Every) else some(parts)
+
+
+def hull(formula: Formula) -> Box:
+    """A box around the formula's rows."""
+    if isinstance(formula, Within):
+        return {formula.input: formula.cells}
+    if isinstance(formula, Some):
+        return reduce(around_both, map(hull, formula.parts)) if formula.parts else {}
+    box: Box = {}
+    for part in formula.parts:
+        for name, cells in hull(part).items():
+            box[name] = box.get(name, cells) & cells
+    return box
+
+
+def around_both(first: Box, second: Box) -> Box:
+    return {name: cells | second[name] for name, cells in first.items() if name in second}
+
+
+def are_apart(first: Box, second: Box) -> bool:
+    return any(not cells & second.get(name, cells) for name, cells in first.items())
 
 
 def terms(formula: Formula, most: int) -> list[tuple[Within, ...]] | None:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 
 from msgspec import Struct
 
@@ -54,39 +54,37 @@ NOTHING = Region(demands=(NEVER,))
 class Chain:
     """The conditions of one if/elif/else, ready for questions about its order."""
 
-    def __init__(self, formulas: Sequence[Formula]) -> None:
-        self.formulas = formulas
+    def __init__(self, space: Space, decision: Decision) -> None:
+        self._space = space
+        self.branches = decision.branches
+        # Lone tests are made when wanted: among 100,000 values, each would hold 12 kB.
+        self._compounds = {
+            position: space.formula(branch.condition)
+            for position, branch in enumerate(self.branches)
+            if not isinstance(branch.condition, Test)
+        }
         boxes: list[Term] = []
-        spans = []
-        for formula in formulas:
-            found = None if isinstance(formula, Within) else terms(formula, _MOST_TERMS)
-            start = len(boxes)
+        spans: dict[int, range] = {}
+        for position, formula in self._compounds.items():
+            found = terms(formula, _MOST_TERMS)
             if found and any(len(term) > 1 for term in found):
+                spans[position] = range(len(boxes), len(boxes) + len(found))
                 boxes += found
-            spans.append(range(start, len(boxes)))
-        self.index = BoxIndex(boxes) if len(boxes) >= FEWEST_INDEXED else None
-        # Where each formula's boxes are in the index. Empty for one that is not in it.
-        self.spans = spans if self.index else [range(0)] * len(formulas)
+        self._index = BoxIndex(boxes) if len(boxes) >= FEWEST_INDEXED else None
+        self._spans = spans
 
-    @classmethod
-    def of(cls, space: Space, decision: Decision) -> Chain:
-        return cls([space.formula(branch.condition) for branch in decision.branches])
+    def formula(self, position: int) -> Formula:
+        known = self._compounds.get(position)
+        return known or self._space.formula(self.branches[position].condition)
 
-    def past(self, region: Region, position: int) -> Region:
-        """The rows of the region that do not meet the condition at this position."""
-        span = self.spans[position]
-        if not span or self.index is None or region is NOTHING:
-            return region.where(negated(self.formulas[position]))
+    def split(self, region: Region, position: int) -> tuple[Region, Region]:
+        """The rows of the region that meet the condition at this position, and the others."""
+        formula, span = self.formula(position), self._spans.get(position)
+        if span is None or self._index is None or region is NOTHING:
+            return region.where(formula), region.where(negated(formula))
         excluded = dict(region.excluded)
-        excluded[self.index] = excluded.get(self.index, 0) | (1 << len(span)) - 1 << span.start
-        return Region(region.box, region.demands, tuple(excluded.items()))
-
-    def arrivals(self, region: Region) -> Iterator[Region]:
-        """The rows that get as far as each condition, and lastly those that get to the `else`."""
-        for position in range(len(self.formulas)):
-            yield region
-            region = self.past(region, position)
-        yield region
+        excluded[self._index] = excluded.get(self._index, 0) | (1 << len(span)) - 1 << span.start
+        return region.where(formula), Region(region.box, region.demands, tuple(excluded.items()))
 
 
 def places(
@@ -97,11 +95,11 @@ def places(
     They come in the order of the file. For an ensemble's trees, call it again on each root.
     """
     while isinstance(node, Decision):
-        chain = Chain.of(space, node)
+        chain = Chain(space, node)
         for position, branch in enumerate(node.branches):
             yield branch, region
-            yield from places(space, branch.then, region.where(chain.formulas[position]))
-            region = chain.past(region, position)
+            taken, region = chain.split(region, position)
+            yield from places(space, branch.then, taken)
         node = node.otherwise
     yield node, region
 
