@@ -16,6 +16,7 @@ from rulegen.targets.syntax import Expression, Function, Item, Junction, Syntax,
 # Past this, adding to a few labels' sums beats adding one long integer.
 _MOST_PACKED_DIGITS = 60
 _MOST_INLINE_CHARACTERS = 44
+_RESERVED = "bool divmod float index int isnan l max range row str sums total type"
 _OPPOSITES = {"<": ">=", "<=": ">", ">": "<=", ">=": "<"}
 _STRING_OR_COMMENT = re.compile(r"""#.*|"(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*'""")
 _RETURNS_BOTH_BOOLEANS = re.compile(r"return (?:True|False)\n(?: *#.*\n)? *return (?:True|False)")
@@ -40,9 +41,7 @@ def compile_python(model: Model, options: Options) -> str:
 
 
 class _Python(Syntax):
-    reserved = frozenset(
-        [*keyword.kwlist, "bool", "divmod", "float", "index", "int", "isnan", "l", "max", "range", "row", "str", "sums", "total", "type"]
-    )  # fmt: skip
+    reserved = frozenset((*keyword.kwlist, *_RESERVED.split()))
     width = 88
     most_size = float("inf")
     operators: ClassVar[dict[str, str]] = {"and": "and", "or": "or", "==": "==", "!=": "!="}
