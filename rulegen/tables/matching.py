@@ -68,7 +68,8 @@ class Matcher:
         self.notation = notation
         self.is_target = is_target
         self._has_noted = is_target  # generated code never reads the target
-        self._codes: dict[Label, int] = {value: code for code, value in enumerate(wanted.values)}
+        known: Sequence[Label] = wanted.values
+        self._codes = {value: code for code, value in enumerate(known)}
 
     def match(self, raw: Sequence[str], were_numbers: bool = False) -> Typing:
         """A category's values are the model's, and then the unseen ones."""

@@ -1,9 +1,9 @@
 """How to read a table, where the file does not say."""
 
 from collections.abc import Mapping
-from typing import Literal
+from typing import Annotated, Literal
 
-from msgspec import Struct
+from msgspec import Meta, Struct
 
 from rulegen.errors import NOWHERE, Place
 
@@ -33,7 +33,7 @@ class Reading(Struct, frozen=True):
     encoding: str | None = None
     separator: str | None = None
     sheet: str | None = None
-    header: int | None = None  # the line that holds the names
+    header: Annotated[int, Meta(ge=1, le=10_000)] | None = None  # the line that holds the names
     names: tuple[str, ...] = ()  # for a file with no header
     decimal: DecimalMark | None = None
     dates: DateOrder | None = None

@@ -1,0 +1,48 @@
+"""The options of every command that reads a table."""
+
+from collections.abc import Callable
+from functools import wraps
+from typing import Any
+
+import click
+
+_OPTIONS = {
+    "column": ("NAME=TYPE", "Declare a number, category, boolean or date, or ignore. Repeatable."),
+    "missing": ("TEXT", "A marker that means missing. Repeatable."),
+    "sheet": ("NAME", "The sheet of a workbook."),
+    "encoding": ("NAME", "If it is not UTF-8, UTF-16 or cp1252."),
+    "separator": ("CHAR", "If it is not a comma, semicolon, tab or bar."),
+    "header": ("LINE", "The line that holds the column names."),
+    "names": ("A,B,...", "The column names of a file that has no header."),
+    "decimal": ("[.|,]", "The decimal mark."),
+    "dates": ("[day-first|month-first]", "How to read 01/02/2024."),
+    "case": ("[fold|exact]", "Whether North and north are one value."),
+}
+
+
+def reading_options(command: Callable[..., Any]) -> Callable[..., Any]:
+    """Passes those that were given as `reading`, a dict with the keys of a spec."""
+
+    @wraps(command)
+    def with_reading(**arguments: Any) -> Any:
+        reading = {key: value for key in _OPTIONS if (value := arguments.pop(f"reading_{key}"))}
+        if "column" in reading:
+            reading["columns"] = dict(map(_declaration, reading.pop("column")))
+        if "names" in reading:
+            reading["names"] = reading["names"].split(",")
+        return command(**arguments, reading=reading)
+
+    decorated: Callable[..., Any] = with_reading
+    for key, (metavar, help) in reversed(_OPTIONS.items()):
+        is_repeatable = key in ("column", "missing")
+        decorated = click.option(
+            f"--{key}", f"reading_{key}", metavar=metavar, help=help, multiple=is_repeatable
+        )(decorated)
+    return decorated
+
+
+def _declaration(text: str) -> tuple[str, str]:
+    name, equals, kind = text.rpartition("=")
+    if not equals:
+        raise click.BadParameter("write NAME=TYPE, such as zip=category", param_hint="--column")
+    return name, kind

@@ -1,0 +1,194 @@
+"""Read a spec. Nothing here opens its data."""
+
+import os
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from msgspec import Meta
+from msgspec.structs import replace
+
+from rulegen.errors import Place, RulegenError, quoted
+from rulegen.files import PathLike, read_text
+from rulegen.model.values import NUMBER_TEXT
+from rulegen.spec.fields import fields, known_entries, number, path, read, require
+from rulegen.spec.nodes import Node
+from rulegen.spec.sections import (
+    READING_KEYS,
+    SETTING_KEYS,
+    read_reading,
+    read_settings,
+    reading_from,
+    settings_from,
+)
+from rulegen.spec.settings import Task
+from rulegen.spec.types import Database, Engine, OutputFile, Spark, Spec, Validation
+from rulegen.tables.options import InlineRows
+
+__all__ = ["READING_KEYS", "SETTING_KEYS", "is_spec", "load_spec", "reading_from", "settings_from"]
+
+MAX_SPEC_BYTES = 4 * 2**20
+_SOURCES = ("data", "rows", "database", "spark")
+_KEYS = (
+    *("name", *_SOURCES, "table", "query", "engine", "target", "task"),
+    *(*READING_KEYS, "learn", "validate", "outputs"),
+)
+
+
+def is_spec(file: PathLike) -> bool:
+    return os.fspath(file).lower().endswith((".yaml", ".yml"))
+
+
+def load_spec(file: PathLike) -> Spec:
+    from rulegen.spec.document import parse_document
+
+    root = parse_document(read_text(file, MAX_SPEC_BYTES), os.fspath(file))
+    top = _top_level(root)
+    absent = Node("")
+    settings = read_settings(top.get("learn", absent))
+    reading = read_reading(Node({key: top[key] for key in READING_KEYS if key in top}))
+    validation = _validation(top.get("validate", absent))
+    if "target" not in top:
+        raise RulegenError(
+            "the spec has no `target`", Place(root.place.file), "name the column to predict"
+        )
+    target = top["target"].text()
+    places = dict(_places(root))
+    mentions = {"validate.by": validation.by, "learn.weight": settings.weight, "target": target}
+    return Spec(
+        Path(file),
+        top["name"].text().strip() if "name" in top else Path(file).stem,
+        _source(root),
+        target,
+        read(top["task"], Task) if "task" in top else None,
+        read(top["engine"], Engine) if "engine" in top else None,
+        replace(reading, mentions={name: places[key] for key, name in mentions.items() if name}),
+        settings,
+        validation,
+        _outputs(top.get("outputs", absent)),
+        places,
+    )
+
+
+def _top_level(root: Node) -> dict[str, Node]:
+    if not isinstance(root.value, dict):
+        raise RulegenError(
+            "a spec is a YAML mapping, with keys such as `data:` and `target:`",
+            root.place,
+            "`rulegen init DATA --target COLUMN` writes one",
+        )
+    for key, value in root.value.items():
+        if key in SETTING_KEYS:
+            raise RulegenError(
+                f"`{key}` belongs under `learn:`", value.key_place, "indent it there"
+            )
+    return known_entries(root, _KEYS)
+
+
+def _places(root: Node) -> Iterator[tuple[str, Place]]:
+    for key, node in root.entries().items():
+        yield key, node.place if isinstance(node.value, str) else node.key_place
+        if isinstance(node.value, dict):
+            yield from ((f"{key}.{inner}", value.place) for inner, value in node.value.items())
+
+
+def _one_of(entries: dict[str, Node], keys: tuple[str, ...], owner: str, place: Place) -> str:
+    given = [key for key in entries if key in keys]
+    choices = ", ".join(f"`{key}`" for key in keys)
+    if not given:
+        raise RulegenError(f"{owner} needs one of {choices}", place)
+    if len(given) > 1:
+        raise RulegenError(
+            f"{owner} has both `{given[0]}` and `{given[1]}`",
+            entries[given[1]].key_place,
+            f"keep one of {choices}",
+        )
+    return given[0]
+
+
+def _source(root: Node) -> Path | InlineRows | Database | Spark:
+    top = root.entries()
+    kind = _one_of(top, _SOURCES, "the spec", Place(root.place.file))
+    node = top[kind]
+    within: dict[str, Node] = {key: top[key] for key in ("table", "query") if key in top}
+    if "engine" in top and kind != "data":
+        raise top["engine"].error("applies only to files, given by `data`")
+    if kind == "database":
+        key = _one_of(within, ("table", "query"), "`database`", node.key_place)
+        return Database(node.text(), **{key: within[key].text()})
+    if kind == "spark":
+        return _spark(node, within)
+    for stray in within.values():
+        raise stray.error("needs `database` or `spark`", "for a workbook, use `sheet`")
+    return path(node) if kind == "data" else _inline_rows(node)
+
+
+def _spark(node: Node, within: dict[str, Node]) -> Spark:
+    if isinstance(node.value, str):
+        entries = {"master": node, **within}
+    else:
+        entries = within | known_entries(node, ("master", "url", "table", "query", "path"))
+    url = _one_of(entries, ("master", "url"), "`spark`", node.key_place)
+    key = _one_of(entries, ("table", "query", "path"), "`spark`", node.key_place)
+    text = entries[key].text()
+    if key == "path" and ":/" not in text:
+        text = str(path(entries[key]).absolute())
+    return Spark(entries[url].text(), **{key: text})
+
+
+def _inline_rows(node: Node) -> InlineRows:
+    rows = node.items()
+    for row in rows:
+        if not isinstance(row.value, list):
+            raise row.error("needs a list for each row", "write each row as `- [a, b, c]`")
+        if len(row.value) != len(rows[0].items()):
+            raise row.error(
+                f"has {len(row.value)} values here, but {len(rows[0].items())} in its header",
+                'write a missing value as ""',
+            )
+    if len(rows) < 2:
+        raise node.error("needs a header, and then the rows")
+    cells = tuple(tuple(cell.cell() for cell in row.items()) for row in rows)
+    return InlineRows(cells, tuple(row.place for row in rows))
+
+
+def _validation(node: Node) -> Validation:
+    if isinstance(node.value, str) and node.value:
+        if node.value.lower() not in ("none", "false", "no", "off"):
+            raise node.error(
+                f"cannot be {quoted(node.value)}",
+                "write {folds: 5}, {data: FILE}, {latest: 20%, by: COLUMN} or none",
+            )
+        return Validation(folds=0)
+    given = fields(
+        node, Validation, folds=lambda n: number(n, int, Meta(ge=2, le=100)), latest=_share
+    )
+    if given:
+        way = _one_of(node.entries(), ("folds", "data", "latest"), "`validate`", node.key_place)
+        if way == "latest":
+            require(node, given, "by")
+        elif "by" in given:
+            raise node.entries()["by"].error("goes with `latest`")
+    return Validation(**given)
+
+
+def _share(node: Node) -> float:
+    text = node.text().strip()
+    digits = text.removesuffix("%").rstrip()
+    share = float(digits) / (1 if digits == text else 100) if NUMBER_TEXT.fullmatch(digits) else 0
+    if not 0 < share < 1:
+        raise node.error(f"must be a share such as 20% or 0.2, not {quoted(text)}")
+    return share
+
+
+def _outputs(node: Node) -> tuple[OutputFile, ...]:
+    outputs: dict[str, OutputFile] = {}
+    for item in node.items():
+        given: dict[str, Any]
+        given = {"path": path(item)} if isinstance(item.value, str) else fields(item, OutputFile)
+        require(item, given, "path")
+        output = OutputFile(**given, place=item.place)
+        first = outputs.setdefault(os.path.normpath(output.path), output)
+        if first is not output:
+            raise item.error("has this file twice", f"it is also on line {first.place.line}")
+    return tuple(outputs.values())

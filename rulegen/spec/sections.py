@@ -1,0 +1,100 @@
+"""The parts of a spec that Python's keywords and the command's options can also give."""
+
+from collections.abc import Mapping
+from typing import Any, get_args
+
+from msgspec.structs import replace
+
+from rulegen.errors import quoted
+from rulegen.spec.fields import choice, fields, keys_of, require
+from rulegen.spec.nodes import Node, node_from
+from rulegen.spec.settings import Cost, Settings
+from rulegen.tables.options import DEFAULT_READING, ColumnType, Declared, Reading
+
+SETTING_KEYS = keys_of(Settings)
+READING_KEYS = keys_of(Reading)
+_DEFAULT_SETTINGS = Settings()
+_SEPARATORS = {"comma": ",", "semicolon": ";", "tab": "\t", "\\t": "\t", "bar": "|", "space": " "}
+
+
+def settings_from(keywords: Mapping[str, Any], base: Settings = _DEFAULT_SETTINGS) -> Settings:
+    """`base` with the keywords that are not None, checked as a spec's `learn:` is."""
+    return read_settings(node_from(keywords), base)
+
+
+def reading_from(keywords: Mapping[str, Any], base: Reading = DEFAULT_READING) -> Reading:
+    """`base` with the keywords that are not None, checked as a spec's are."""
+    return read_reading(node_from(keywords), base)
+
+
+def read_settings(node: Node, base: Settings = _DEFAULT_SETTINGS) -> Settings:
+    return replace(base, **fields(node, Settings, costs=_costs))
+
+
+def _costs(node: Node) -> str | tuple[Cost, ...]:
+    if isinstance(node.value, str) and node.value:
+        return choice(node, ["balanced"])
+    costs: dict[tuple[str, str], Cost] = {}
+    for item in node.items():
+        given = fields(item, Cost)
+        require(item, given, *keys_of(Cost))
+        cost = Cost(**given)
+        if costs.setdefault((cost.actual, cost.predicted), cost) is not cost:
+            raise item.error(f"prices {quoted(cost.predicted)} for {quoted(cost.actual)} twice")
+    return tuple(costs.values())
+
+
+def read_reading(node: Node, base: Reading = DEFAULT_READING) -> Reading:
+    given = fields(
+        node,
+        Reading,
+        columns=lambda columns: {
+            **base.columns,
+            **{name: _declared(column) for name, column in columns.entries().items()},
+        },
+        encoding=_encoding,
+        separator=_separator,
+    )
+    return replace(base, **given)
+
+
+def _declared(node: Node) -> Declared:
+    if isinstance(node.value, str):
+        kind: Any = choice(node, get_args(ColumnType))
+        return Declared(kind, place=node.key_place)
+    if isinstance(node.value, list):
+        return Declared("category", _values(node), place=node.key_place)
+    declared = Declared(**fields(node, Declared, values=_values), place=node.key_place)
+    if declared.values and declared.type not in (None, "category"):
+        raise node.value["values"].error(f"belongs to a category, and this is a {declared.type}")
+    return declared
+
+
+def _values(node: Node) -> tuple[str, ...]:
+    values: dict[str, None] = {}
+    for item in node.items():
+        if (value := item.text().strip()) in values:
+            raise item.error(f"lists {quoted(value)} twice")
+        values[value] = None
+    return tuple(values)
+
+
+def _encoding(node: Node) -> str:
+    name = node.text()
+    try:
+        "a".encode(name)
+    except (LookupError, ValueError):
+        raise node.error(
+            f"cannot be {quoted(name)}", "use a name such as utf-8, utf-16, cp1252 or shift-jis"
+        ) from None
+    return name
+
+
+def _separator(node: Node) -> str:
+    separator = _SEPARATORS.get(node.cell().lower(), node.cell())
+    if len(separator) != 1 or separator in '"\r\n\0':
+        raise node.error(
+            f"cannot be {quoted(separator)}",
+            "give one character in quotes, or comma, semicolon, tab, bar or space",
+        )
+    return separator

@@ -1,0 +1,2 @@
+spark: {url: "sc://localhost", table: shop.orders}
+target: returned

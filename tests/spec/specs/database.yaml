@@ -1,0 +1,4 @@
+database: postgresql://reader:${PASSWORD}@localhost/shop
+table: orders
+target: returned
+validate: {folds: 10}

@@ -1,0 +1,6 @@
+database: sqlite:///shop.db
+query: |
+  SELECT * FROM orders
+target: price
+task: regression
+validate: {data: later.csv}

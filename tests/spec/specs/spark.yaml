@@ -1,0 +1,2 @@
+spark: {master: "local[2]", path: "hdfs:///orders/*.parquet"}
+target: returned
