@@ -80,7 +80,7 @@ class Counter(Protocol):
     shift: float  # the target's midrange, which keeps sums of squares precise; 0 for classes
 
     def totals(self) -> Floats:
-        """[roots, width] statistics. Growth asks once, before any split."""
+        """[roots, width] statistics. It is asked only before the first split."""
 
     def histograms(self, requests: Requests) -> Jobs:
         """Runs whose keys are bins. The windows are not used."""

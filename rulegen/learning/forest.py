@@ -1,0 +1,155 @@
+"""Bagging and random forests (Breiman, 1996 and 2001)."""
+
+import math
+from collections.abc import Callable, Iterator
+from functools import partial
+
+import numpy as np
+from numpy.typing import NDArray
+
+from rulegen.kernels import Kernel, in_parallel
+from rulegen.learning.assembly import ForkWriter, assemble
+from rulegen.learning.bins import Binned, bin_columns
+from rulegen.learning.counting import Floats, Ints
+from rulegen.learning.growth import Grown, Kept, grow
+from rulegen.learning.memory import MemoryCounter
+from rulegen.learning.objective import Objective
+from rulegen.learning.splitting import Policy
+from rulegen.model.types import MAX_SCORE_SUM, Ensemble, Leaf, Tree
+from rulegen.progress import step
+from rulegen.spec.settings import Settings
+from rulegen.tables.table import Table
+
+import os
+
+P = dict(handicap=1.0, hurdle=None, min_rows=1, trees=100, f=1.0)
+P.update(eval(os.environ.get("FP", "{}")))
+
+DEFAULT_TREES = P["trees"]
+# Trees grow together in batches of about this many rows, to share the trips through Python.
+_BATCH_ROWS = 600_000
+_BATCH_TREES = 25
+# A leaf's scores are percentages.
+_VOTE = 100
+
+
+def bootstrap(rows: int, seed: int, tree: int) -> NDArray[np.int64]:
+    """How often a tree's sample holds each row."""
+    drawn = np.random.default_rng([seed, tree]).integers(rows, size=rows)
+    return np.bincount(drawn, minlength=rows)
+
+
+def bag(table: Table, seed: int, tree: int) -> NDArray[np.int64]:
+    """The bootstrap sample of the rows that have weight."""
+    if table.weights is None:
+        return bootstrap(table.rows, seed, tree)
+    counts = np.zeros(table.rows, np.int64)
+    counts[table.weights > 0] = bootstrap(int(np.count_nonzero(table.weights)), seed, tree)
+    return counts
+
+
+def learn_forest(table: Table, settings: Settings, binned: Binned | None = None) -> Ensemble:
+    binned = binned or bin_columns(table.inputs, table.rows)
+    whole = MemoryCounter(table, binned)
+    objective = Objective(whole, settings, whole.totals()[0])
+    count = settings.trees or DEFAULT_TREES
+    policy = Policy(
+        settings.max_depth,
+        settings.min_rows or (5 if objective.is_regression else P["min_rows"]),
+        handicap=P["handicap"],
+        hurdle=P["hurdle"],
+        wide_windows=False,
+        class_weights=objective.class_weights(),
+    )
+    unit = _regression_unit(table, count) if objective.is_regression else 1.0
+    scores_of = partial(_scores, objective, unit)
+    writer = ForkWriter(binned.features, branch_per_value=False, central=True)
+    features = len(binned.features)
+    tried = (
+        math.ceil(features / 3) if objective.is_regression else round(math.sqrt(features) * P["f"])
+    )
+    size = min(max(_BATCH_ROWS // table.rows, 1), _BATCH_TREES)
+    # An even number of equal batches keeps two threads busy, and never depends on the machine.
+    batches = np.array_split(np.arange(count), min(count, 2 * math.ceil(count / size / 2)))
+
+    def grow_batch(numbers: Ints) -> list[Tree]:
+        step(f"growing tree {numbers[0] + 1} of {count}")
+        counter = MemoryCounter(table, binned, [bag(table, settings.seed, n) for n in numbers])
+        rng = np.random.default_rng([settings.seed, numbers[0], 1])
+        sampler = (
+            partial(_sample, rng, features, min(tried, features))
+            if settings.method == "forest"
+            else None
+        )
+        return list(_trees(grow(counter, policy, sampler), scores_of, writer))
+
+    trees = in_parallel(grow_batch, batches, steps=table.rows * count * 20)
+    scale = count * unit if objective.is_regression else 1.0
+    return Ensemble(tuple(tree for batch in trees for tree in batch), scale)
+
+
+def _regression_unit(table: Table, trees: int) -> float:
+    """Scores per unit of the target: a power of ten that gives its usual spread four digits."""
+    values = table.outcomes.data
+    distances = np.abs(values - np.median(values))
+    largest = float(np.abs(values).max()) or 1.0
+    spread = float(np.median(distances[distances > 0])) if distances.any() else largest / 1e4
+    return score_unit(min(1e4 / spread, 1e300), largest, trees)
+
+
+def score_unit(wanted: float, largest: float, trees: int) -> float:
+    """The largest power of ten up to `wanted` at which summed scores stay exact."""
+    return 10.0 ** math.floor(math.log10(min(wanted, MAX_SCORE_SUM / 2 / trees / largest)))
+
+
+def _scores(objective: Objective, unit: float, stats: Floats) -> NDArray[np.int64]:
+    """[nodes, labels]. With costs, a label scores what choosing it is expected to save."""
+    if objective.is_regression:
+        return np.rint(objective.means(stats) * unit).astype(np.int64)[:, None]
+    shares = stats[:, 1:] / objective.weights(stats)[:, None]
+    if objective.class_weights() is not None:
+        savings = objective.costs.max(axis=1, keepdims=True) - objective.costs
+        shares = shares @ savings / max(savings[savings > 0].min(), savings.max() / 1e6)
+    return np.rint(shares * _VOTE).astype(np.int64)
+
+
+def _trees(
+    grown: Grown, scores_of: Callable[[Floats], NDArray[np.int64]], writer: ForkWriter
+) -> Iterator[Tree]:
+    scores = list(map(scores_of, grown.stats))
+    forks = writer.forks(grown, _unequal(grown, scores))
+    every = np.concatenate(scores)
+    packed = every.view(f"V{every.shape[1] * every.itemsize}").ravel().tolist()
+    leaves = {key: Leaf(tuple(np.frombuffer(key, np.int64).tolist())) for key in set(packed)}
+    leaf_of = list(map(leaves.__getitem__, packed)).__getitem__
+    for root in range(len(grown.stats[0])):
+        yield Tree(assemble(root, forks, leaf_of))
+
+
+def _unequal(grown: Grown, scores: list[NDArray[np.int64]]) -> Kept:
+    """The splits below which some leaf scores otherwise than the node itself."""
+    kept, differs = [], np.zeros(len(scores[-1]))
+    for depth in reversed(range(len(grown.choices))):
+        splits = grown.choices[depth].splits
+        parents = np.repeat(scores[depth][splits.nodes], splits.children, axis=0)
+        differs += (parents != scores[depth + 1]).any(axis=1)
+        kept.append(grown.sum_children(depth, differs) > 0)
+        differs = np.zeros(len(scores[depth]))
+        differs[splits.nodes] = kept[-1]
+    return kept[::-1]
+
+
+def _sample(rng: np.random.Generator, features: int, tried: int, nodes: Ints) -> tuple[Ints, Ints]:
+    drawn = rng.integers(np.arange(tried), features, size=(len(nodes), tried))
+    _draw_without_repeats.sized(drawn.size)(np.arange(features), drawn)
+    return np.repeat(nodes, tried), drawn.ravel()
+
+
+@Kernel
+def _draw_without_repeats(deck: Ints, drawn: Ints) -> None:
+    """Fisher and Yates's shuffle, cut short. drawn: [nodes, tried] places, which become cards."""
+    for hand in drawn:
+        for index in range(len(hand)):
+            place = hand[index]
+            deck[index], deck[place] = deck[place], deck[index]
+            hand[index] = deck[index]

@@ -1,0 +1,102 @@
+"""From a table and settings to a finished model."""
+
+from collections.abc import Callable, Sequence
+
+import numpy as np
+from msgspec.structs import asdict, replace
+from numpy.typing import NDArray
+
+from rulegen.errors import RulegenError, quoted
+from rulegen.learning.forest import learn_forest
+from rulegen.learning.tree import learn_tree
+from rulegen.model.fingerprint import fingerprint
+from rulegen.model.simplify import simplify
+from rulegen.model.types import Model, Node, Output, Provenance
+from rulegen.model.walk import used_inputs
+from rulegen.scoring.costs import label_index
+from rulegen.scoring.evidence import count_evidence, with_evidence
+from rulegen.spec.settings import Settings
+from rulegen.tables.table import Column, Table
+
+# The squares of larger targets would overflow.
+_LARGEST_TARGET = 1e100
+
+
+def learn(table: Table, settings: Settings) -> Model:
+    output = output_of(table.outcomes, settings)
+    if not table.rows or (table.weights is not None and not table.weights.any()):
+        raise RulegenError(f"{table.name} has no rows to learn from")
+    if output.is_number and np.abs(table.outcomes.data).max() > _LARGEST_TARGET:
+        raise RulegenError(f"{quoted(output.name)} holds a number beyond {_LARGEST_TARGET:g}")
+    root = learn_rules(table, settings)
+    return finish(
+        root, table.inputs, output, settings, table.name, lambda m: count_evidence(m, table)
+    )
+
+
+def learn_rules(table: Table, settings: Settings) -> Node:
+    if settings.method in ("bagging", "forest"):
+        return learn_forest(table, settings)
+    if settings.method in ("id3", "tree") or table.outcomes.kind == "number":
+        return learn_tree(table, settings)
+    if settings.method == "list":
+        from rulegen.learning.lists.learn import learn_list
+
+        return learn_list(table, settings)
+    from rulegen.learning.auto import learn_auto
+
+    return learn_auto(table, settings)
+
+
+def output_of(target: Column, settings: Settings) -> Output:
+    """What the model will answer. Refuses settings that do not suit this target."""
+    if target.kind != "number":
+        positive = None
+        if settings.goal == "rank":
+            positive = target.values[
+                label_index(settings.positive or "", target.values, "positive")
+            ]
+        return Output(target.name, target.values, positive)
+    for name, is_set in {
+        f"method: {settings.method}": settings.method in ("id3", "list"),
+        "prune: error": settings.prune == "error",
+        "goal: rank": settings.goal == "rank",
+        "costs": bool(settings.costs),
+    }.items():
+        if is_set:
+            raise RulegenError(f"`{name}` needs classes, and this is a regression")
+    return Output(target.name)
+
+
+def finish(
+    root: Node,
+    columns: Sequence[Column],
+    output: Output,
+    settings: Settings,
+    data: str,
+    count: Callable[[Model], NDArray[np.int64]],
+    sample: int | None = None,
+) -> Model:
+    """Simplified, with the evidence that `count` gives, and with its provenance.
+
+    `sample` is the number of rows that the rules were learned from, if not all.
+    """
+    model = Model("rules", tuple(column.as_input() for column in columns), output, root)
+    model = replace(model, inputs=used_inputs(model))
+    counts = count(model)
+    if not model.ensemble:
+        model = simplify(with_evidence(model, counts))
+        model = replace(model, inputs=used_inputs(model))
+    recorded = _recorded(settings) + ((("sample", sample),) if sample else ())
+    learned = Provenance(data, int(counts.sum()), fingerprint(model.root), recorded)
+    return replace(model, learned=learned)
+
+
+def _recorded(settings: Settings) -> tuple[tuple[str, str | int], ...]:
+    """The method, and each setting that is not at its default."""
+    given, defaults = asdict(settings), asdict(Settings())
+    if not isinstance(settings.costs, str) and settings.costs:
+        given["costs"] = "; ".join(
+            f"{cost.actual} as {cost.predicted}: {cost.cost:g}" for cost in settings.costs
+        )
+    return tuple((k, v) for k, v in given.items() if k == "method" or v != defaults[k])

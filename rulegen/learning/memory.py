@@ -1,0 +1,158 @@
+"""The counting interface for a table in memory."""
+
+from collections.abc import Iterator, Sequence
+from functools import partial
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from rulegen.kernels import in_parallel, read_only
+from rulegen.learning import histogram
+from rulegen.learning.bins import MOST_BINS, Binned
+from rulegen.learning.counting import SQUARES, WEIGHT, Floats, Ints, Jobs, Requests, Runs, Splits
+from rulegen.learning.histogram import Members, Scratch
+from rulegen.tables.table import Table
+
+# A job's statistics should stay in the processor's cache until they have been judged.
+_JOB_CELLS = 200_000
+_NOTHING = np.empty(0)
+
+
+class MemoryCounter:
+    """`bags` gives a root each: how often it holds each row. Without it, one root holds all.
+
+    Many roots let a forest's trees, or the folds of a cross-validation, share each step.
+    """
+
+    def __init__(
+        self, table: Table, binned: Binned, bags: Sequence[NDArray[Any]] | None = None
+    ) -> None:
+        self.features, self.target = binned.features, table.outcomes
+        self._matrix = binned.matrix
+        self._bin_counts = np.array([feature.bins for feature in self.features], np.int64)
+        self._is_ordered = np.array([f.column.is_ordered for f in self.features], np.bool_)
+        outcomes, is_number = self.target.data, self.target.kind == "number"
+        self.shift = float(outcomes.min() / 2 + outcomes.max() / 2) if is_number else 0.0
+        self._width = SQUARES + 1 if is_number else 1 + len(self.target.values)
+
+        bags = [np.ones(table.rows, np.bool_)] if bags is None else bags
+        if table.weights is not None:
+            bags = [bag * table.weights for bag in bags]
+        chosen = [np.flatnonzero(bag != 0) for bag in bags]
+        rows = np.concatenate(chosen)
+        stops = np.cumsum([len(part) for part in chosen])
+        weights = _NOTHING
+        if bags[0].dtype != np.bool_:
+            weights = np.concatenate(list(map(np.take, bags, chosen)), dtype=np.float64)
+        self._members = Members(
+            np.concatenate(([0], stops[:-1])),
+            stops,
+            rows.astype(np.uint32),
+            (np.full(len(rows), WEIGHT) if is_number else outcomes[rows] + 1).astype(np.uint16),
+            weights,
+            outcomes[rows] - self.shift if is_number else _NOTHING,
+        )
+        self._spare = [np.empty_like(array) for array in self._members[2:]]
+        self._child_of_position = np.empty(len(rows), np.uint32)
+
+    def totals(self) -> Floats:
+        """Of each node of the current level, whichever that is."""
+        totals = np.zeros((len(self._members.starts), self._width))
+        histogram.add_nodes.sized(len(self._members.rows))(self._members, totals)
+        return totals
+
+    def histograms(self, requests: Requests) -> Jobs:
+        return self._jobs(requests, np.arange(len(requests.nodes)), None)
+
+    def details(self, requests: Requests) -> Jobs:
+        is_ordered = self._is_ordered[requests.features]
+        jobs = [*self._jobs(requests, np.flatnonzero(~is_ordered), None)]
+        for feature, positions in _by_feature(requests.features, np.flatnonzero(is_ordered)):
+            jobs += self._jobs(requests, positions, feature)
+        return jobs
+
+    def split(self, splits: Splits) -> None:
+        members, ends = self._members, np.cumsum(splits.children)
+        first_children = ends - splits.children
+        children = Members(np.empty(ends[-1], np.int64), np.zeros(ends[-1], np.int64), *self._spare)
+        rows = int(self._sizes(splits.nodes).sum())
+        partition = histogram.partition.sized(2 * rows)
+
+        def send(group: tuple[int, Ints]) -> None:
+            feature, chosen = self.features[group[0]], group[1]
+            partition(
+                members,
+                self._matrix[group[0]],
+                read_only(feature.column.data if feature.column.is_ordered else _NOTHING),
+                splits,
+                chosen,
+                feature.edges.searchsorted(splits.lows[chosen], "right"),
+                first_children,
+                np.full(feature.bins, -1, np.int32),
+                self._child_of_position,
+                children,
+            )
+
+        in_parallel(send, _by_feature(splits.features, np.arange(len(ends))), steps=3 * rows)
+        self._members, self._spare = children, list(members[2:])
+
+    def _sizes(self, nodes: Ints) -> Ints:
+        return self._members.stops[nodes] - self._members.starts[nodes]
+
+    def _jobs(self, requests: Requests, positions: Ints, opened: int | None) -> Jobs:
+        """Jobs of about equal work. `opened` is the feature whose exact values are wanted."""
+        if not len(positions):
+            return []
+        sizes = self._sizes(requests.nodes[positions])
+        if opened is None:
+            most = self._bin_counts[requests.features[positions]]
+        else:  # a bin of several values spans less than two quantiles
+            window = requests.last_bins[positions] - requests.first_bins[positions] + 1
+            most = window * (2 * self._matrix.shape[1] // MOST_BINS + 2)
+        entries = np.minimum(sizes, most) + 3
+        job_numbers = np.cumsum(sizes // 4 + entries * self._width) // _JOB_CELLS
+        bounds = [0, *np.flatnonzero(job_numbers[1:] != job_numbers[:-1]) + 1, len(positions)]
+        return [
+            partial(self._count, requests, positions[a:b], entries[a:b], sizes[a:b], opened)
+            for a, b in pairwise(bounds)
+        ]
+
+    def _count(
+        self, asked: Requests, positions: Ints, entries: Ints, sizes: Ints, opened: int | None
+    ) -> Runs:
+        requests, room = asked.take(positions), int(entries.sum())
+        lines = int(self._bin_counts[requests.features].max()) + 1
+        listed = max(lines, int(entries.max()))
+        scratch = Scratch(
+            np.zeros((lines, self._width)), np.empty(listed), np.empty(listed, np.int64)
+        )
+        starts = np.zeros(len(positions) + 1, np.int64)
+        runs = Runs(positions, starts, np.empty(room), np.empty((room, self._width)))
+        steps = int(sizes.sum()) + room * self._width
+        if opened is None:
+            count_bins = histogram.count_bins.sized(steps)
+            count_bins(self._members, self._matrix, self._bin_counts, requests, scratch, runs)
+        else:
+            feature = self.features[opened]
+            values = read_only(feature.column.data)
+            histogram.count_values.sized(3 * steps)(
+                self._members,
+                self._matrix[opened],
+                values,
+                feature.edges,
+                feature.single,
+                requests,
+                scratch,
+                runs,
+            )
+        return Runs(positions, starts, runs.keys[: starts[-1]], runs.stats[: starts[-1]])
+
+
+def _by_feature(features: Ints, positions: Ints) -> Iterator[tuple[int, Ints]]:
+    positions = positions[np.argsort(features[positions], kind="stable")]
+    ordered = features[positions]
+    bounds = [*np.flatnonzero(np.diff(ordered, prepend=-1)).tolist(), len(positions)]
+    for start, stop in pairwise(bounds):
+        yield int(ordered[start]), positions[start:stop]
