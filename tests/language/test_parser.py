@@ -73,7 +73,8 @@ def test_free_layout_is_the_same_model():
     )
     loose = (
         'rulegen 1\nmodel m\nassert n==1.0 implies(y=="a")\noutput y:{"a","b",}\ninput x:number\n'
-        'input n : category{1,\n2}\nif(x<+1.0\nand(n in{\n1,2,})):\n "a" pinned as `r`\nelse:\n   "b"'
+        "input n : category{1,\n2}\nif(x<+1.0\nand(n in{\n1,2,})):\n"
+        ' "a" pinned as `r`\nelse:\n   "b"'
     )
     assert format_model(parse(loose)) == format_model(parse(tidy))
 

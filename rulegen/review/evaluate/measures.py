@@ -7,11 +7,10 @@ import numpy as np
 from msgspec.structs import asdict
 from numpy.typing import NDArray
 
-from rulegen.language.formatter import format_value
-from rulegen.model.types import Value
 from rulegen.review.evaluate.counts import Floats, Tally
 from rulegen.review.evaluate.results import ClassResult, Group, Measures
 from rulegen.review.evaluate.statistics import wilson_interval
+from rulegen.review.evaluate.wording import plain
 from rulegen.tables.table import Column
 
 _MOST_GROUPS = 100
@@ -128,7 +127,7 @@ def _categories(column: Column, rows: NDArray[Any]) -> tuple[NDArray[Any], list[
     """Each cell's group (-1 for missing), and the groups' names."""
     sizes = sums(column.data + 1, rows, len(column.values) + 1)[1:]
     kept = np.sort(np.argsort(-sizes, kind="stable")[:_MOST_GROUPS])
-    names = [_plain(column.values[code]) for code in kept]
+    names = [plain(column.values[code]) for code in kept]
     groups = np.full(len(sizes) + 1, len(kept))
     groups[kept], groups[-1] = np.arange(len(kept)), -1
     others = np.count_nonzero(sizes) - len(kept)
@@ -147,11 +146,7 @@ def _ranges(column: Column, rows: NDArray[Any]) -> tuple[NDArray[Any], list[str]
     keys = np.full(len(present), -1)
     keys[present] = np.searchsorted(lasts, codes)
     return keys, [
-        _plain(low) if low == high else f"{_plain(low)} to {_plain(high)}"
+        plain(low) if low == high else f"{plain(low)} to {plain(high)}"
         for low, high in zip(lows, highs, strict=True)
         if low is not None and high is not None
     ]
-
-
-def _plain(value: Value) -> str:
-    return value if isinstance(value, str) else format_value(value)

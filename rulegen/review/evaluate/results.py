@@ -94,6 +94,7 @@ class Evaluation(Measures, frozen=True, kw_only=True):
     model: str
     data: str
     weighted: bool
+    on_training_data: bool  # going by the name and row count that the rule file records
     size: Size
     baseline: Baseline
     labels: tuple[Label, ...] = ()  # the model's, then `unseen_labels`

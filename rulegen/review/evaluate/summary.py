@@ -15,7 +15,7 @@ from rulegen.model.walk import size
 from rulegen.review.evaluate.counts import Floats, Tally
 from rulegen.review.evaluate.measures import measure, measure_groups, moments, sums
 from rulegen.review.evaluate.ranking import rank
-from rulegen.review.evaluate.results import Baseline, Evaluation, Spending, Unseen
+from rulegen.review.evaluate.results import Baseline, Evaluation, RuleResult, Spending, Unseen
 from rulegen.review.evaluate.rules import measure_rules
 from rulegen.scoring.costs import cost_matrix
 from rulegen.spec.settings import Cost
@@ -43,6 +43,7 @@ def summarise(
         model=model.name,
         data=tally.data,
         weighted=tally.weights is not None,
+        on_training_data=_is_training_data(model, tally, rules),
         size=size(model),
         baseline=baseline,
         rules=rules,
@@ -87,6 +88,14 @@ def _require_measurable(model: Model, tally: Tally, costs: Costs, top: object) -
         raise RulegenError("`costs` prices wrong labels, and this model predicts a number")
     if tally.errors is not None and not np.isfinite(tally.errors.squared.sum()):
         raise RulegenError(f"the errors on {tally.data} are too large to square")
+
+
+def _is_training_data(model: Model, tally: Tally, rules: Sequence[RuleResult]) -> bool:
+    record = model.learned
+    if record is None or (record.data, record.rows) != (tally.data, tally.rows.sum()):
+        return False
+    # All frames have one name, so there the counts must agree as well.
+    return "." in tally.data or all(rule.rows == rule.training_rows for rule in rules)
 
 
 def _spending(tally: Tally, confusion: Floats, costs: Costs) -> Spending:

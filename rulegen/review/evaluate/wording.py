@@ -1,0 +1,73 @@
+"""Figures and cautions as both the terminal and the report put them."""
+
+from math import floor, log10
+
+from rulegen.errors import quoted
+from rulegen.language.formatter import format_value
+from rulegen.model.types import Value
+from rulegen.review.evaluate.results import Evaluation
+from rulegen.targets.wording import counted
+
+_MOST_NAMED = 10
+_FLAGS = {
+    "silent": "no longer fires, though its training share says that it should",
+    "decayed": "has decayed since training, by more than chance would explain",
+}
+
+
+def plain(value: Value) -> str:
+    """Text without quotes, unless it holds something that would not show."""
+    is_clear = isinstance(value, str) and value.isprintable() and value == value.strip() != ""
+    return str(value) if is_clear else format_value(value)
+
+
+def percent(share: float | None) -> str:
+    """Only all is 100%, and only none is 0%."""
+    if share is None:
+        return "-"
+    if 0 < share < 0.0005:
+        return "<0.1%"
+    return ">99.9%" if 0.9995 <= share < 1 else f"{share:.1%}"
+
+
+def amount(number: float | None) -> str:
+    """At least four significant digits, and no exponent at everyday sizes."""
+    if number is None:
+        return "-"
+    if not 1e-4 <= abs(number) < 1e15:
+        return f"{number:.4g}"
+    text = f"{number:,.{max(0, 3 - floor(log10(abs(number))))}f}"
+    return text.rstrip("0").removesuffix(".") if "." in text else text
+
+
+def cautions(result: Evaluation, with_values: bool = True) -> list[str]:
+    """What a reader should know before trusting the figures."""
+    lines = []
+    if result.on_training_data:
+        lines.append("The model learned from these rows, so the figures flatter it.")
+    if result.stale_evidence:
+        lines.append("The rules changed after their evidence was counted: run `rulegen recount`.")
+    for flag, meaning in _FLAGS.items():
+        names = [plain(rule.name) for rule in result.rules if rule.flag == flag]
+        if len(names) > 3:
+            lines.append(f"Each of {len(names):,} rules {meaning}: {_listed(names)}.")
+        else:
+            lines += [f"Rule {name} {meaning}." for name in names]
+    if result.unseen_labels:
+        labels = _listed([quoted(label) for label in result.unseen_labels])
+        lines.append(f"The data has classes that the model never answers: {labels}.")
+    for unseen in result.unseen:
+        line = f"{plain(unseen.input)} has {counted(unseen.distinct, 'unseen value')}"
+        line += f" in {counted(unseen.rows, 'row')}"
+        examples = [f"{quoted(value)} ({rows:,})" for value, rows in unseen.commonest]
+        more = ", ..." * (unseen.distinct > len(examples))
+        lines.append(f"{line}: {', '.join(examples)}{more}" if with_values else f"{line}.")
+    if result.ranking and result.ranking.unscored_rows:
+        rows = counted(result.ranking.unscored_rows, "row")
+        lines.append(f"Rules without evidence give no score to {rows}, which rank last.")
+    return lines
+
+
+def _listed(items: list[str]) -> str:
+    more = len(items) - _MOST_NAMED
+    return ", ".join(items[:_MOST_NAMED]) + (f" and {more:,} more" if more > 0 else "")

@@ -1,0 +1,48 @@
+"""The form in which a reader tries a case, and the generated code that answers it."""
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from rulegen.model.types import Input, Model, Value
+from rulegen.model.walk import branches_in, map_leaves, tests_in, used_inputs
+from rulegen.review.evaluate.wording import plain
+from rulegen.targets.options import Options
+from rulegen.targets.registry import compile_model
+
+_MOST_UNTESTED_CHOICES = 200
+
+
+class Field(Struct, frozen=True):
+    name: str
+    kind: str
+    choices: list[tuple[str, str]]  # what each shows, and the text that it stands for
+
+
+def program(model: Model) -> str:
+    """Without their names, rules answer with their positions, which the drawing goes by."""
+    root = map_leaves(model.root, lambda _, leaf: replace(leaf, name=None, reason=None))
+    return compile_model(replace(model, root=root), Options(to="javascript", explain=True))
+
+
+def fields(model: Model) -> list[Field]:
+    tested: dict[str, dict[Value, None]] = {}
+    for branch in branches_in(model.root):
+        for test in tests_in(branch.condition):
+            tested.setdefault(test.input, {}).update(dict.fromkeys(test.values))
+    return [
+        Field(declared.name, declared.kind, _choices(declared, tested[declared.name]))
+        for declared in used_inputs(model)
+    ]
+
+
+def _choices(declared: Input, tested: dict[Value, None]) -> list[tuple[str, str]]:
+    if declared.kind == "boolean":
+        return [("(missing)", ""), ("true", "true"), ("false", "false")]
+    if declared.kind != "category":
+        return []
+    values = [*declared.values[:_MOST_UNTESTED_CHOICES], *tested]
+    choices = {str(value): plain(value) for value in values}
+    taken = {*choices, *map(str, declared.values), *declared.missing}
+    other = next(text for n in range(len(taken) + 1) if (text := str(10**9 + n)) not in taken)
+    listed = [(shown, text) for text, shown in choices.items()]
+    return [("(missing)", ""), *listed, ("(another value)", other)]

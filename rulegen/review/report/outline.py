@@ -1,0 +1,116 @@
+"""The tree or list as the page draws it: a line for each node."""
+
+import heapq
+from collections.abc import Iterator
+from math import sqrt
+
+import numpy as np
+from msgspec import Struct, field
+from msgspec.structs import replace
+
+from rulegen.learning.gains import gains
+from rulegen.model.types import Condition, Decision, Model, Node
+from rulegen.model.walk import tests_in
+from rulegen.progress import step
+from rulegen.review.report.spread import Spread, sample
+from rulegen.tables.table import Table
+
+MOST_CONTESTS = 600  # each takes a pass over its node's rows
+_MOST_COMPETITORS = 12
+_LINES_OPEN_AT_FIRST = 40
+
+
+class Competitor(Struct, frozen=True):
+    column: str
+    gain: float
+    is_tested: bool
+
+
+class Line(Struct):
+    """The rows that take a branch or, with `is_rest`, those that the branches above left over."""
+
+    condition: Condition | None  # None for the root, an `else` and a rest
+    first: int  # the range of rules below it
+    end: int = 0
+    is_rest: bool = False
+    tested: frozenset[str] = frozenset()  # the columns that split it; none at a rule
+    children: list["Line"] = field(default_factory=list)
+    is_open: bool = False
+    counts: list[int] = field(default_factory=list)
+    mean: float | None = None
+    disorder: float | None = None  # entropy or, in regression, the standard deviation
+    competitors: list[Competitor] = field(default_factory=list)
+
+    @property
+    def rows(self) -> int:
+        return sum(self.counts)
+
+
+def outline(model: Model, table: Table) -> Line:
+    root = _line(None, model.root, 0)
+    spread = Spread(model, table)
+    lines = list(_all_lines(root))
+    for line in lines:
+        line.counts = spread.counts(line.first, line.end)
+        if line.rows:
+            line.disorder = float(spread.disorder(line.first, line.end)) / line.rows
+            if model.output.is_number:
+                line.mean, line.disorder = spread.mean(line.first, line.end), sqrt(line.disorder)
+    _hold_contests(lines, spread, replace(table, weights=None, extra=()))
+    _open_the_busiest(root)
+    return root
+
+
+def _line(condition: Condition | None, node: Node, first: int) -> Line:
+    """Branches in a row that test one and the same column are one split, as in the textbook."""
+    line = Line(condition, first, first + 1)
+    if not isinstance(node, Decision):
+        return line
+    split = line
+    for branch in node.branches:
+        tested = frozenset(test.input for test in tests_in(branch.condition))
+        if split.tested and (tested != split.tested or len(tested) > 1):
+            split = Line(None, first, is_rest=True)
+            line.children.append(split)
+        split.tested = tested
+        line.children.append(_line(branch.condition, branch.then, first))
+        first = line.children[-1].end
+    line.children.append(_line(None, node.otherwise, first))
+    line.end = line.children[-1].end
+    for child in line.children:
+        if child.is_rest:
+            child.end = line.end
+    return line
+
+
+def _all_lines(line: Line) -> Iterator[Line]:
+    yield line
+    for child in line.children:
+        yield from _all_lines(child)
+
+
+def _hold_contests(lines: list[Line], spread: Spread, table: Table) -> None:
+    """Gives the largest splits the gain that each column had to offer there."""
+    order = np.argsort(spread.rules, kind="stable")
+    starts = np.searchsorted(spread.rules[order], np.arange(lines[0].end + 1))
+    splits = [line for line in lines if line.tested and line.disorder]
+    splits = heapq.nlargest(MOST_CONTESTS, splits, key=lambda line: line.rows)
+    for done, line in enumerate(splits):
+        step(f"measuring gains: node {done + 1} of {len(splits)}")
+        rows = sample(order[starts[line.first] : starts[line.end]])
+        line.competitors = [
+            Competitor(column.name, column.gain, column.name in line.tested)
+            for place, column in enumerate(gains(table.take(rows)).columns)
+            if place < _MOST_COMPETITORS or column.name in line.tested
+        ]
+
+
+def _open_the_busiest(root: Line) -> None:
+    waiting, shown = [(0, 0, 0, root)], 0
+    while waiting and shown < _LINES_OPEN_AT_FIRST:
+        line = heapq.heappop(waiting)[-1]
+        line.is_open = True
+        shown += len(line.children)
+        for child in line.children:
+            if child.children:
+                heapq.heappush(waiting, (-child.rows, child.first, child.end, child))

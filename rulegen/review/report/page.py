@@ -1,0 +1,75 @@
+"""Gathers what the page shows, and fills in its template."""
+
+from markupsafe import Markup, escape
+from msgspec import to_builtins
+
+from rulegen.errors import RulegenError
+from rulegen.model.types import Condition, Model, Value
+from rulegen.review.evaluate import Evaluation, evaluate, wording
+from rulegen.review.report import form
+from rulegen.review.report.classes import looks
+from rulegen.review.report.outline import MOST_CONTESTS, outline
+from rulegen.review.report.spread import SAMPLE_ROWS, importance
+from rulegen.tables.table import Table
+from rulegen.targets.listing import listing
+from rulegen.targets.rendering import render
+from rulegen.targets.wording import Wording, counted
+
+_MOST_MATRIX_CLASSES = 60
+
+
+def report(model: Model, table: Table) -> str:
+    result = evaluate(model, table)
+    positions = {label: index for index, label in enumerate(result.labels)}
+    script, refusal = "", ""
+    if not model.ensemble:
+        try:
+            script = form.program(model)
+        except RulegenError as error:
+            refusal = error.diagnostic.message
+    return render(
+        "report/page.html.jinja",
+        model=model,
+        result=result,
+        cautions=wording.cautions(result, with_values=False),
+        listing=listing(model, model.root),
+        root=None if model.ensemble else outline(model, table),
+        importance=importance(model, table),
+        looks=looks(result.labels),
+        positions=positions,
+        classes=[positions[value] for value in table.outcomes.values],
+        matrix=_matrix_classes(result),
+        fields=to_builtins(form.fields(model)) if script else [],
+        script=script,
+        refusal=refusal,
+        sample_rows=SAMPLE_ROWS,
+        most_contests=MOST_CONTESTS,
+        condition=_Html().condition,
+        counted=counted,
+        wording=wording,
+    )
+
+
+class _Html(Wording):
+    """Marks names and values with control characters, which `plain` never lets through."""
+
+    def name(self, name: str) -> str:
+        return f"\0b\1{wording.plain(name)}\0"
+
+    def value(self, value: Value) -> str:
+        return f"\0data\1{wording.plain(value)}\0"
+
+    def condition(self, condition: Condition) -> Markup:
+        pieces = []
+        for piece in " and ".join(self.clauses(condition)).split("\0"):
+            tag, _, text = piece.rpartition("\1")
+            if tag:
+                pieces.append(Markup("<{0}>{1}</{0}>").format(tag, text))
+            else:
+                pieces.append(escape(text.replace("<=", "≤").replace(">=", "≥")))
+        return Markup().join(pieces)
+
+
+def _matrix_classes(result: Evaluation) -> list[int]:
+    commonest = sorted(range(len(result.labels)), key=lambda i: -result.classes[i].actual_share)
+    return sorted(commonest[:_MOST_MATRIX_CLASSES])
