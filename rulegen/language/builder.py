@@ -1,7 +1,5 @@
 """Typed nodes from the grammar's rules, made as the parser goes, with no parse tree between."""
 
-from datetime import date
-from math import isfinite
 from typing import Any, cast
 
 from lark import Transformer
@@ -9,8 +7,9 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from rulegen.errors import RulegenError, quoted, suggestion
-from rulegen.language.literals import FORMAT_VERSION, format_value, unquote
+from rulegen.language.literals import FORMAT_VERSION, format_value
 from rulegen.language.scanner import Line, Token
+from rulegen.language.tokens import count_of, label_of, retyped, text_of, typed, value_of
 from rulegen.model import walk
 from rulegen.model.types import (
     MAX_NESTING,
@@ -35,9 +34,6 @@ from rulegen.model.types import (
     Value,
 )
 
-MAX_NUMBER_LENGTH = 100
-_INTEGER_LIMIT = 2**63
-
 
 class _Noted(Struct, gc=False):
     """A node with no place of its own for comments, and those that were written around it."""
@@ -55,70 +51,6 @@ def _comments(line: Line, later: Comments = NO_COMMENTS) -> Comments:
         beside = later.beside if line.beside is None else line.beside
         return Comments(above + later.above, beside)
     return Comments((*above, line.beside, *later.above), later.beside)
-
-
-def _text(token: Token) -> str:
-    if token.text[0] not in '"`':
-        return token.text
-    try:
-        return unquote(token.text)
-    except ValueError as error:
-        raise token.error(str(error), "write \\\\ for a backslash") from None
-
-
-def _value(token: Token) -> Value:
-    """As spelt: a whole number is an int until its input's type is known."""
-    text = token.text
-    if token.type == "NUMBER":
-        if len(text) > MAX_NUMBER_LENGTH:
-            raise token.error(f"the number is longer than the limit of {MAX_NUMBER_LENGTH} digits")
-        number = float(text)
-        if not isfinite(number):
-            raise token.error("the number is too large", "numbers go up to about 1.8e308")
-        is_whole = text.lstrip("+-").isdigit() and -_INTEGER_LIMIT <= int(text) < _INTEGER_LIMIT
-        return int(text) if is_whole else number
-    if token.type == "STRING":
-        return _text(token)
-    if token.type == "BOOLEAN":
-        return text == "true"
-    try:
-        return date.fromisoformat(text)
-    except ValueError:
-        raise token.error(f"there is no day {text}", "a date is year-month-day") from None
-
-
-def _typed(value: Value, holds_integers: bool | None) -> Value:
-    """A number as its input holds it. Mismatches stay as they are, for validation to report."""
-    if holds_integers is False:
-        return float(value) if type(value) is int else value
-    if holds_integers and type(value) is float and value.is_integer() and abs(value) <= 2**53:
-        return int(value)
-    return value
-
-
-def _retyped(condition: Condition, holds_integers: dict[str, bool]) -> Condition:
-    if not isinstance(condition, Test):
-        return replace(condition, parts=tuple(_retyped(p, holds_integers) for p in condition.parts))
-    values = tuple(_typed(v, holds_integers.get(condition.input)) for v in condition.values)
-    is_single = values and not isinstance(condition.value, tuple)
-    return replace(condition, value=values[0] if is_single else values) if values else condition
-
-
-def _label(token: Token, role: str) -> Label:
-    value = _value(token)
-    if isinstance(value, float | date):
-        raise token.error(
-            f"{role} cannot be {token.text}",
-            f'write it as text, "{token.text}", or as a whole number of up to 18 digits',
-        )
-    return value
-
-
-def _count(token: Token) -> int:
-    value = _value(token)
-    if type(value) is not int or value < 0:
-        raise token.error(f"{token.text} is not a count", "write a whole number, 0 or more")
-    return value
 
 
 def _depth(condition: Condition) -> int:
@@ -144,7 +76,7 @@ def _output(token: Token) -> Output:
 def _provenance(children: list[Any]) -> Provenance:
     fingerprint, data, rows, settings = children
     comments = _comments(fingerprint.line)
-    return Provenance(_text(data), _count(rows), _text(fingerprint), settings or (), comments)
+    return Provenance(text_of(data), count_of(rows), text_of(fingerprint), settings or (), comments)
 
 
 class Builder(Transformer[Any, Any]):
@@ -166,14 +98,14 @@ class Builder(Transformer[Any, Any]):
         assertions = tuple(
             replace(
                 part,
-                premise=_retyped(part.premise, of_output | integers),
-                conclusion=_retyped(part.conclusion, of_output),
+                premise=retyped(part.premise, of_output | integers),
+                conclusion=retyped(part.conclusion, of_output),
             )
             for part in parts
             if isinstance(part, Assertion)
         )
         return Model(
-            _text(name),
+            text_of(name),
             tuple(part for part in parts if isinstance(part, Input)),
             output,
             body.node,
@@ -186,7 +118,7 @@ class Builder(Transformer[Any, Any]):
 
     def version(self, children: list[Token]) -> Token:
         keyword, number = children
-        version = _value(number)
+        version = value_of(number)
         if cast(float, version) > FORMAT_VERSION:
             raise number.error(
                 f"this file is in format {number.text}, and this rulegen reads format "
@@ -207,12 +139,12 @@ class Builder(Transformer[Any, Any]):
                 f"a {kind.text} has no list of values",
                 'write `category {...}`, or `missing {...}` for markers such as "?"',
             )
-        values = tuple(_label(token, "a category's value") for token in (known or [None])[:-1])
+        values = tuple(label_of(token, "a category's value") for token in (known or [None])[:-1])
         declared = Input(
-            _text(name),
+            text_of(name),
             cast(Kind, kind.text),
             cast("tuple[str, ...]", values),
-            tuple(_text(token) for token in (markers or [None])[:-1]),
+            tuple(text_of(token) for token in (markers or [None])[:-1]),
             _comments(name.line),
             name.place(),
         )
@@ -224,14 +156,14 @@ class Builder(Transformer[Any, Any]):
         if name.line.source.output is not None:
             raise name.error("a second `output` line", "a model has one output")
         is_kind = isinstance(answers, Token)
-        labels = () if is_kind else tuple(_label(token, "a label") for token in answers[:-1])
+        labels = () if is_kind else tuple(label_of(token, "a label") for token in answers[:-1])
         if not labels and not (is_kind and answers.text == "number"):
             raise (answers if is_kind else name).error(
                 "an output is `number`, or a list of labels",
                 'list them, as in `"yes", "no"` or `false, true`',
             )
-        ranked = None if positive is None else _label(positive, "a label")
-        output = Output(_text(name), labels, ranked, _comments(name.line), name.place())
+        ranked = None if positive is None else label_of(positive, "a label")
+        output = Output(text_of(name), labels, ranked, _comments(name.line), name.place())
         name.line.source.output = output
         return output
 
@@ -243,7 +175,7 @@ class Builder(Transformer[Any, Any]):
 
     def settings(self, children: list[Token]) -> tuple[tuple[str, Label], ...]:
         pairs = zip(children[::2], children[1::2], strict=True)
-        return tuple((_text(key), _label(value, "a setting")) for key, value in pairs)
+        return tuple((text_of(key), label_of(value, "a setting")) for key, value in pairs)
 
     def assertion(self, children: list[Any]) -> Assertion:
         keyword, premise, conclusion = children
@@ -257,7 +189,7 @@ class Builder(Transformer[Any, Any]):
 
     def ensemble(self, children: list[Any]) -> _Noted:
         pins, scale, *trees = children
-        divisor = 1.0 if scale is None else float(cast(float, _value(scale)))
+        divisor = 1.0 if scale is None else float(cast(float, value_of(scale)))
         root = walk.chain(pins or (), Ensemble(tuple(trees), divisor))
         return _Noted(root, NO_COMMENTS if scale is None else _comments(scale.line))
 
@@ -289,9 +221,9 @@ class Builder(Transformer[Any, Any]):
         if token.type == "SCORES":
             outcome = tuple(map(int, token.text[1:-1].split(",")))
         elif token.type == "DATE":
-            outcome = _label(token, "an answer")
+            outcome = label_of(token, "an answer")
         else:
-            outcome = _typed(_value(token), not _output(token).is_number)
+            outcome = typed(value_of(token), not _output(token).is_number)
         details: dict[str, Any] = {}
         for keyword, field, value in children[1:]:
             if field in details:
@@ -308,7 +240,7 @@ class Builder(Transformer[Any, Any]):
         keyword = children[0]
         if keyword.type == "PINNED":
             return keyword, "pinned", True
-        return keyword, "name" if keyword.type == "AS" else "reason", _text(children[1])
+        return keyword, "name" if keyword.type == "AS" else "reason", text_of(children[1])
 
     def counts(self, children: list[Token]) -> tuple[Token, str, tuple[int, ...]]:
         bracket = children[0]
@@ -317,13 +249,13 @@ class Builder(Transformer[Any, Any]):
             raise bracket.error("evidence for a number is a count of rows", "write it as [412]")
         counts: dict[Value, int] = {}
         for token, count in zip(children[1::2], children[2::2], strict=True):
-            label = _value(token)
+            label = value_of(token)
             if label in counts:
                 raise token.error(f"{quoted(label)} is counted twice", "keep one of the counts")
-            counts[label] = _count(count)
+            counts[label] = count_of(count)
         evidence = tuple([counts.pop(label, 0) for label in labels])
         if counts:
-            raise _unknown_label(next(t for t in children[1::2] if _value(t) in counts), labels)
+            raise _unknown_label(next(t for t in children[1::2] if value_of(t) in counts), labels)
         return bracket, "evidence", evidence
 
     def rows(self, children: list[Token]) -> tuple[Token, str, tuple[int, ...]]:
@@ -333,7 +265,7 @@ class Builder(Transformer[Any, Any]):
                 "evidence gives the rows of each label",
                 f"write it as [{format_value(labels[0])}: {count.text}]",
             )
-        return bracket, "evidence", (_count(count),)
+        return bracket, "evidence", (count_of(count),)
 
     def any_of(self, children: list[Condition]) -> Condition:
         return walk.any_of(children)
@@ -343,21 +275,21 @@ class Builder(Transformer[Any, Any]):
 
     def comparison(self, children: list[Token]) -> Test:
         token, operator, operand = children
-        name = _text(token)
-        value = _typed(_value(operand), token.line.source.holds_integers.get(name))
+        name = text_of(token)
+        value = typed(value_of(operand), token.line.source.holds_integers.get(name))
         return Test(name, cast(Operator, operator.text), value, token.place(operand))
 
     def membership(self, children: list[Any]) -> Test:
         token, negation, (*members, brace) = children
-        name = _text(token)
+        name = text_of(token)
         holds_integers = token.line.source.holds_integers.get(name)
-        values = tuple([_typed(_value(member), holds_integers) for member in members])
+        values = tuple([typed(value_of(member), holds_integers) for member in members])
         return Test(name, "not in" if negation else "in", values, token.place(brace))
 
     def presence(self, children: list[Any]) -> Test:
         token, negation, last = children
         operator: Operator = "is not missing" if negation else "is missing"
-        return Test(_text(token), operator, None, token.place(last))
+        return Test(text_of(token), operator, None, token.place(last))
 
     def lone_condition(self, children: list[Condition]) -> Condition:
         return children[0]
@@ -379,5 +311,5 @@ def _block(keyword: Token, then: Node | _Noted) -> tuple[Node, Comments]:
 def _unknown_label(token: Token, labels: tuple[Label, ...]) -> RulegenError:
     return token.error(
         f"the evidence counts {token.text}, which is not one of the output's labels",
-        suggestion(_text(token), map(str, labels)),
+        suggestion(text_of(token), map(str, labels)),
     )

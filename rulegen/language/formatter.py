@@ -1,6 +1,5 @@
 """A model to rule text, in the one layout."""
 
-import re
 from collections.abc import Iterable
 from functools import lru_cache
 
@@ -24,7 +23,7 @@ from rulegen.model.types import (
     Value,
 )
 
-__all__ = ["format_condition", "format_model", "format_name", "format_value"]
+__all__ = ["format_condition", "format_model", "format_name", "format_value", "has_comments"]
 
 # Conditions and sets wrap past this width. Indentation and evidence do not count, so that moving
 # a block or recounting never rewraps a line.
@@ -35,6 +34,15 @@ format_name = lru_cache(4096)(literals.format_name)
 
 
 def format_model(model: Model) -> str:
+    return "\n".join(_written(model).lines).rstrip("\n") + "\n"
+
+
+def has_comments(model: Model) -> bool:
+    """Going by what the writer is given, so that no place for a comment is overlooked."""
+    return _written(model).has_comments
+
+
+def _written(model: Model) -> "_Writer":
     writer = _Writer(model.output)
     writer.above(model.comments.above)
     writer.line(f"rulegen {FORMAT_VERSION}")
@@ -54,7 +62,7 @@ def format_model(model: Model) -> str:
     writer.body(model.root, model.root_comments)
     writer.gap()
     writer.above(model.closing_comments)
-    return "\n".join(writer.lines).rstrip("\n") + "\n"
+    return writer
 
 
 def format_condition(condition: Condition) -> str:
@@ -136,6 +144,7 @@ def _assertion(assertion: Assertion) -> str:
 class _Writer:
     def __init__(self, output: Output) -> None:
         self.lines: list[str] = []
+        self.has_comments = False
         self._labels = [format_value(label) for label in output.labels]
         self._is_number = output.is_number
 
@@ -144,7 +153,7 @@ class _Writer:
             self.lines.append("")
 
     def above(self, comments: Iterable[str], margin: str = "") -> None:
-        self.lines += [margin + _comment(comment) for comment in comments]
+        self.lines += [margin + self._comment(comment) for comment in comments]
 
     def line(self, text: str, comments: Comments = NO_COMMENTS, margin: str = "") -> None:
         if "\n" in text:
@@ -152,7 +161,7 @@ class _Writer:
         if comments is not NO_COMMENTS:
             self.above(comments.above, margin)
             if comments.beside is not None:
-                text += "  " + _comment(comments.beside)
+                text += "  " + self._comment(comments.beside)
         self.lines.append(margin + text)
 
     def body(self, root: Node, comments: Comments) -> None:
@@ -214,11 +223,6 @@ class _Writer:
         counts = zip(self._labels, leaf.evidence, strict=True)
         return f"{text} [{', '.join([f'{label}: {rows}' for label, rows in counts if rows])}]"
 
-
-def _comment(text: str) -> str:
-    return "#" + text.replace("\r", " ").replace("\n", " ").rstrip()
-
-
-def has_comments(model: Model) -> bool:
-    writer_lines = format_model(model)
-    return "#" in re.sub(r'"(?:[^"\\]|\\.)*+"|`(?:[^`\\]|\\.)*+`|(#)', r"\1", writer_lines)
+    def _comment(self, text: str) -> str:
+        self.has_comments = True
+        return "#" + text.replace("\r", " ").replace("\n", " ").rstrip()

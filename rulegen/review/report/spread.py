@@ -1,6 +1,6 @@
 """How the target is spread over the rows under each node of a tree."""
 
-from collections import Counter
+from collections import defaultdict
 from typing import Any
 
 import numpy as np
@@ -71,7 +71,7 @@ def importance(model: Model, table: Table) -> list[tuple[str, float]]:
     if model.ensemble:
         roots = [tree.root for tree in model.ensemble.trees]
         table = table.take(sample(np.arange(table.rows)))
-    gains: dict[str, float] = Counter()
+    gains: dict[str, float] = defaultdict(float)
     for root in roots:
         splits: list[tuple[list[str], int, int, int]] = []
         _collect_splits(root, 0, splits)

@@ -1,0 +1,77 @@
+"""The values that tokens stand for."""
+
+from datetime import date
+from math import isfinite
+
+from msgspec.structs import replace
+
+from rulegen.language.literals import unquote
+from rulegen.language.scanner import Token
+from rulegen.model.types import Condition, Label, Test, Value
+
+MAX_NUMBER_LENGTH = 100
+_INTEGER_LIMIT = 2**63
+
+
+def text_of(token: Token) -> str:
+    if token.text[0] not in '"`':
+        return token.text
+    try:
+        return unquote(token.text)
+    except ValueError as error:
+        raise token.error(str(error), "write \\\\ for a backslash") from None
+
+
+def value_of(token: Token) -> Value:
+    """As spelt: a whole number is an int until its input's type is known."""
+    text = token.text
+    if token.type == "NUMBER":
+        if len(text) > MAX_NUMBER_LENGTH:
+            raise token.error(f"the number is longer than the limit of {MAX_NUMBER_LENGTH} digits")
+        number = float(text)
+        if not isfinite(number):
+            raise token.error("the number is too large", "numbers go up to about 1.8e308")
+        is_whole = text.lstrip("+-").isdigit() and -_INTEGER_LIMIT <= int(text) < _INTEGER_LIMIT
+        return int(text) if is_whole else number
+    if token.type == "STRING":
+        return text_of(token)
+    if token.type == "BOOLEAN":
+        return text == "true"
+    try:
+        return date.fromisoformat(text)
+    except ValueError:
+        raise token.error(f"there is no day {text}", "a date is year-month-day") from None
+
+
+def typed(value: Value, holds_integers: bool | None) -> Value:
+    """A number as its input holds it. Mismatches stay as they are, for validation to report."""
+    if holds_integers is False:
+        return float(value) if type(value) is int else value
+    if holds_integers and type(value) is float and value.is_integer() and abs(value) <= 2**53:
+        return int(value)
+    return value
+
+
+def retyped(condition: Condition, holds_integers: dict[str, bool]) -> Condition:
+    if not isinstance(condition, Test):
+        return replace(condition, parts=tuple(retyped(p, holds_integers) for p in condition.parts))
+    values = tuple(typed(v, holds_integers.get(condition.input)) for v in condition.values)
+    is_single = values and not isinstance(condition.value, tuple)
+    return replace(condition, value=values[0] if is_single else values) if values else condition
+
+
+def label_of(token: Token, role: str) -> Label:
+    value = value_of(token)
+    if isinstance(value, float | date):
+        raise token.error(
+            f"{role} cannot be {token.text}",
+            f'write it as text, "{token.text}", or as a whole number of up to 18 digits',
+        )
+    return value
+
+
+def count_of(token: Token) -> int:
+    value = value_of(token)
+    if type(value) is not int or value < 0:
+        raise token.error(f"{token.text} is not a count", "write a whole number, 0 or more")
+    return value
