@@ -1,0 +1,46 @@
+"""The default method: a rule list, or a pruned tree where that is shorter and as good."""
+
+from msgspec.structs import replace
+
+from rulegen.learning.lists.grid import RULE_LENGTH, UNIT
+from rulegen.learning.lists.learn import Fitted, fit_list
+from rulegen.learning.tree import learn_tree
+from rulegen.model.types import Node
+from rulegen.model.walk import branches_in, condition_count, tests_in
+from rulegen.scoring.scorer import Adder
+from rulegen.spec.settings import Settings
+from rulegen.tables.table import Table
+
+# A tree's sets were not priced as it grew, so each value past a test's first is priced here.
+_VALUE_LENGTH = 30
+
+
+def learn_auto(table: Table, settings: Settings) -> Node:
+    fitted = fit_list(table, settings)
+    length = _length(fitted.root)
+    # A tree with more leaves than this would be longer than the list.
+    leaves = 1 + (length - 1) // (UNIT + RULE_LENGTH)
+    if leaves < 3:  # a single split is a list too, and the search has tried those
+        return fitted.root
+    tree = learn_tree(table, replace(settings, max_rules=min(leaves, settings.max_rules or leaves)))
+    saved = length - _length(tree)
+    if saved > 0 and _loss(tree, fitted) - _loss(fitted.root, fitted) < fitted.price * saved:
+        return tree
+    return fitted.root
+
+
+def _length(root: Node) -> int:
+    return sum(
+        RULE_LENGTH
+        + UNIT * condition_count(branch.condition)
+        + _VALUE_LENGTH * sum(len(test.values[1:]) for test in tests_in(branch.condition))
+        for branch in branches_in(root)
+    )
+
+
+def _loss(root: Node, fitted: Fitted) -> float:
+    """On the training rows, with the best outcome at each rule."""
+    table = fitted.examples.table
+    adder = Adder([column.as_input() for column in table.inputs], [root])
+    losses = fitted.examples.group_losses(adder.reached(table), len(adder.rules))
+    return float(losses.min(axis=1).sum())

@@ -1,0 +1,122 @@
+"""The rows to learn from, and what each outcome would lose on each.
+
+Weights, costs and ranking all end here: the search only ever adds up these losses.
+"""
+
+from __future__ import annotations
+
+import math
+from typing import Any
+
+import numpy as np
+from msgspec import Struct
+from msgspec.structs import replace
+from numpy.typing import NDArray
+
+from rulegen.learning.counting import Floats, Ints
+from rulegen.scoring.costs import cost_matrix, label_index
+from rulegen.spec.settings import Settings
+from rulegen.tables.table import Table
+
+# Losses are whole numbers that add up to about 2 to this power at most, so sums are exact.
+_LOSS_BITS = 44
+# A ranking chooses among this many probabilities, which reach this far past the overall log odds.
+_LEVELS = 24
+_LOG_ODDS_REACH = 4.0
+
+
+class Examples(Struct, frozen=True):
+    """An outcome is a label or, when `graded`, a probability of the positive label."""
+
+    table: Table
+    classes: Ints  # [rows] when graded, 1 for the positive label and 0 for the rest
+    weights: Floats  # [rows] above 0
+    loss: Floats  # [outcomes, classes] for a row of weight 1
+    unit: float  # the loss of one plain mistake, or one nat, on a row of weight 1
+    graded: bool
+
+    def losses(self, outcomes: Ints | int) -> Ints:
+        """Each row's loss under one outcome, or under its own."""
+        return np.rint(self.loss[outcomes, self.classes] * self.weights).astype(np.int64)
+
+    def group_losses(self, groups: NDArray[Any], count: int) -> Floats:
+        """[groups, outcomes] the loss of giving each group of rows each outcome."""
+        totals = class_totals(groups, count, self.classes, self.loss.shape[1], self.weights)
+        return np.rint(totals @ self.loss.T)
+
+    def sample(self, most: int, seed: int) -> Examples:
+        """At most this many rows, shuffled, and the same in whatever order the table has them.
+
+        Rare classes are kept whole. The rows of the others weigh more, to stand for those left out.
+        """
+        order = np.argsort(_fingerprints(self))
+        order = order[np.random.default_rng(seed).permutation(len(order))]
+        sizes = np.bincount(self.classes)
+        kept = np.minimum(sizes, fair_share(sizes, most)).astype(np.int64).clip(1)
+        by_class = np.split(np.argsort(self.classes[order], kind="stable"), np.cumsum(sizes)[:-1])
+        # Spread evenly, so that any stretch of the sample holds the classes in proportion.
+        members = [own[: int(count)] for own, count in zip(by_class, kept, strict=True)]
+        places = np.concatenate([(np.arange(len(own)) + 0.5) / max(len(own), 1) for own in members])
+        rows = order[np.concatenate(members)[np.argsort(places, kind="stable")]]
+        weights = self.weights[rows] * (sizes / kept)[self.classes[rows]]
+        return replace(
+            self, table=self.table.take(rows), classes=self.classes[rows], weights=weights
+        )
+
+
+def examples_of(table: Table, settings: Settings) -> Examples:
+    if table.weights is not None and not table.weights.all():
+        table = table.take(table.weights > 0)
+    weights = np.ones(table.rows) if table.weights is None else table.weights / table.weights.max()
+    classes = table.outcomes.data.astype(np.int64)
+    graded = settings.goal == "rank"
+    if graded:
+        positive = label_index(settings.positive or "", table.outcomes.values, "positive")
+        classes = (classes == positive).astype(np.int64)
+        loss = _log_losses(np.bincount(classes, weights, 2) + weights.mean() / 2)
+    else:
+        costs = costs_of(table, settings)
+        loss = (costs - costs.min(axis=1, keepdims=True)).T
+    worst = float(loss.max(axis=0)[classes] @ weights) or 1.0
+    unit = math.ldexp(1.0, min(_LOSS_BITS - math.frexp(worst)[1], 900))
+    return Examples(table, classes, weights, loss * unit, unit, graded)
+
+
+def costs_of(table: Table, settings: Settings) -> Floats:
+    labels = table.outcomes.values
+    totals = np.bincount(table.outcomes.data, table.weights, len(labels)).astype(np.float64)
+    return cost_matrix(settings.costs, labels, totals)
+
+
+def class_totals(
+    groups: NDArray[Any], count: int, classes: NDArray[Any], width: int, weights: Floats | None
+) -> Floats:
+    """[count, width] the weight of each class in each group of rows."""
+    cells = groups.astype(np.int64) * width + classes
+    return np.bincount(cells, weights, count * width).reshape(count, width).astype(np.float64)
+
+
+def fair_share(sizes: NDArray[Any], total: float) -> float:
+    """The cap at which the capped sizes add up to `total`; no less than any, if they all fit."""
+    ascending = np.sort(sizes)
+    smaller = np.cumsum(ascending) - ascending
+    return float(((total - smaller) / np.arange(len(sizes), 0, -1)).max())
+
+
+def _log_losses(totals: Floats) -> Floats:
+    overall = math.log(totals[1] / totals[0])
+    ends = min(overall, 0) - _LOG_ODDS_REACH, max(overall, 0) + _LOG_ODDS_REACH
+    log_odds = np.linspace(*ends, _LEVELS)
+    return np.logaddexp(0, np.stack([log_odds, -log_odds], axis=1))
+
+
+def _fingerprints(examples: Examples) -> NDArray[np.uint64]:
+    """A hash of each row's values."""
+    hashes = np.zeros(examples.table.rows, np.uint64)
+    columns = (column.data for column in examples.table.inputs)
+    for values in (examples.classes, examples.weights, *columns):
+        # One bit pattern for each value: -0.0 becomes 0.0, and every NaN the same.
+        hashes ^= np.where(values == values, values + 0.0, np.nan).view(np.uint64)
+        hashes ^= hashes >> np.uint64(32)
+        hashes *= np.uint64(0x9E3779B97F4A7C15)
+    return hashes

@@ -1,0 +1,115 @@
+"""The last touches to a list, on the exact values of all rows."""
+
+from __future__ import annotations
+
+from itertools import groupby
+
+import numpy as np
+from msgspec import Struct
+from numpy.typing import NDArray
+
+from rulegen.learning.conditions import or_missing
+from rulegen.learning.counting import Ints
+from rulegen.learning.lists.examples import Examples
+from rulegen.learning.lists.grid import UNIT
+from rulegen.learning.lists.thresholds import best_threshold
+from rulegen.model.types import Condition, Or
+from rulegen.model.walk import all_of, tests_in
+from rulegen.scoring.scorer import matches
+from rulegen.tables.table import Table
+
+Flags = NDArray[np.bool_]
+
+# A threshold's digit is priced as this part of a condition.
+_DIGIT_LENGTH = 20
+
+
+class Rule(Struct, frozen=True):
+    conditions: tuple[Condition, ...]  # none for the `else`
+    outcome: int
+    cover: NDArray[np.uint8]  # the rows that meet the conditions, packed
+
+    def covers(self, rows: int) -> Flags:
+        return np.unpackbits(self.cover, count=rows).view(np.bool_)
+
+
+def rule_of(conditions: tuple[Condition, ...], outcome: int, table: Table) -> Rule:
+    cover = matches(all_of(conditions), table) if conditions else np.ones(table.rows, np.bool_)
+    return Rule(conditions, outcome, np.packbits(cover))
+
+
+def ends_of(rules: list[Rule], rows: int) -> Ints:
+    """The index of the first rule that each row meets."""
+    ends = np.empty(rows, np.int64)
+    for index in reversed(range(len(rules))):
+        ends[rules[index].covers(rows)] = index
+    return ends
+
+
+def finish(rules: list[Rule], examples: Examples, price: int, min_rows: int) -> list[Rule]:
+    # Each threshold is fitted with the others held still, so they settle in a second pass.
+    for _ in range(2):
+        rules = _tighten_all(rules, examples, price)
+    return _big_enough(_widest_first(rules, examples), examples.table.rows, min_rows)
+
+
+def _tighten_all(rules: list[Rule], examples: Examples, price: int) -> list[Rule]:
+    """From the bottom up, so that what a row would get further down is known."""
+    rows = examples.table.rows
+    ends, kept = ends_of(rules, rows), [rules[-1]]
+    further = examples.losses(rules[-1].outcome)
+    for index in reversed(range(len(rules) - 1)):
+        gains = further - examples.losses(rules[index].outcome)
+        rule = _tighten(rules[index], examples.table, np.where(ends >= index, gains, 0), price)
+        covers = rule.covers(rows)
+        if gains[covers & (ends >= index)].sum() > price * UNIT * len(rule.conditions):
+            kept = [*kept, rule] if rule.conditions else [rule]
+            further -= gains * covers
+    return kept[::-1]
+
+
+def _tighten(rule: Rule, table: Table, gains: Ints, price: int) -> Rule:
+    """Rounds the thresholds, and drops the conditions that are not worth their price."""
+    names = {test.input for condition in rule.conditions for test in tests_in(condition)}
+    tested = Table(table.name, table.rows, tuple(c for c in table.inputs if c.name in names))
+    deciding, gains = tested.take(gains != 0), gains[gains != 0]
+    columns = {column.name: column for column in deciding.inputs}
+    met = np.array([matches(condition, deciding) for condition in rule.conditions])
+    kept = []
+    for index, condition in enumerate(rule.conditions):
+        met[index] = True
+        others, test = met.all(axis=0), next(tests_in(condition))
+        column = columns[test.input]
+        if column.is_ordered and test.value is not None:
+            values = column.data[others]
+            test = best_threshold(column, test, values, gains[others], price * _DIGIT_LENGTH)
+            condition = or_missing(test) if isinstance(condition, Or) else test
+        meets = matches(condition, deciding)
+        if -gains[others & ~meets].sum() > price * UNIT:
+            kept.append(condition)
+            met[index] = meets
+    return rule if tuple(kept) == rule.conditions else rule_of(tuple(kept), rule.outcome, tested)
+
+
+def _widest_first(rules: list[Rule], examples: Examples) -> list[Rule]:
+    """Neighbours with one label may stand in any order, and read best with the main one first."""
+    if examples.graded:
+        return rules
+    runs = (run for _, run in groupby(rules[:-1], key=lambda rule: rule.outcome))
+    ordered = [
+        rule
+        for run in runs
+        for rule in sorted(run, key=lambda rule: -int(np.bitwise_count(rule.cover).sum()))
+    ]
+    return [*ordered, rules[-1]]
+
+
+def _big_enough(rules: list[Rule], rows: int, min_rows: int) -> list[Rule]:
+    """Without the rules that fewer than `min_rows` rows end at."""
+    left, kept = np.ones(rows, np.bool_), []
+    for rule in rules[:-1]:
+        rest = left & ~rule.covers(rows)
+        if min_rows <= np.count_nonzero(rest) <= np.count_nonzero(left) - min_rows:
+            left = rest
+            kept.append(rule)
+    return [*kept, rules[-1]]

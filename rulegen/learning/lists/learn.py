@@ -1,0 +1,78 @@
+"""A short ordered rule list: the one with the least loss plus a price for its length."""
+
+from __future__ import annotations
+
+from msgspec import Struct
+
+from rulegen.learning.lists.bands import Bands, bands_of
+from rulegen.learning.lists.examples import Examples, class_totals, costs_of, examples_of
+from rulegen.learning.lists.finish import Rule, ends_of, finish, rule_of
+from rulegen.learning.lists.grid import make_grid
+from rulegen.learning.lists.search import search
+from rulegen.learning.lists.state import RULES, State
+from rulegen.model.types import Branch, Leaf, Node
+from rulegen.model.walk import all_of, chain
+from rulegen.progress import step
+from rulegen.spec.settings import Settings
+from rulegen.tables.table import Table
+
+MOST_RULES = 1000
+MOST_CONDITIONS = 12
+# The search sees at most this many rows, and fewer where there are many outcomes to keep losses of.
+_SEARCHED_ROWS = 50_000
+_SEARCHED_LOSSES = 10_000_000
+
+
+class Fitted(Struct, frozen=True):
+    root: Node
+    examples: Examples
+    price: int  # of length, in the loss of the examples
+
+
+def learn_list(table: Table, settings: Settings) -> Node:
+    return fit_list(table, settings).root
+
+
+def fit_list(table: Table, settings: Settings) -> Fitted:
+    examples = examples_of(table, settings)
+    table, min_rows = examples.table, settings.min_rows or 1
+    rules, price = [rule_of((), 0, table)], 1
+    if table.inputs:
+        sample = examples.sample(
+            min(_SEARCHED_ROWS, _SEARCHED_LOSSES // len(examples.loss)), settings.seed
+        )
+        columns = bands_of(sample)
+        state, price = search(
+            make_grid(sample, columns, -(-min_rows * sample.table.rows // table.rows)),
+            sample,
+            min(settings.max_rules or MOST_RULES, MOST_RULES, table.rows),
+            min(settings.max_depth or MOST_CONDITIONS, MOST_CONDITIONS),
+            settings.seed,
+        )
+        step("rounding the thresholds")
+        rules = _rules_in(state, columns, table)
+    rules = finish(rules, examples, price, min_rows)
+    return Fitted(_written(rules, table, settings), examples, price)
+
+
+def _rules_in(state: State, columns: list[Bands], table: Table) -> list[Rule]:
+    rules = []
+    for slot in state.order[: state.counters[RULES]]:
+        pairs = zip(state.columns[slot].tolist(), state.masks[slot].tolist(), strict=True)
+        # In the order of the columns, and a lower bound before an upper one.
+        ordered = sorted(list(pairs)[: state.sizes[slot]], key=lambda pair: (pair[0], -pair[1]))
+        conditions = tuple(columns[column].condition(mask) for column, mask in ordered)
+        rules.append(rule_of(conditions, int(state.outcomes[slot]), table))
+    return rules
+
+
+def _written(rules: list[Rule], table: Table, settings: Settings) -> Node:
+    """Each rule answers with the cheapest label for its rows, in a ranking too."""
+    labels, ends = table.outcomes.values, ends_of(rules, table.rows)
+    totals = class_totals(ends, len(rules), table.outcomes.data, len(labels), table.weights)
+    leaves = [Leaf(labels[index]) for index in (totals @ costs_of(table, settings)).argmin(axis=1)]
+    branches = [
+        Branch(all_of(rule.conditions), leaf)
+        for rule, leaf in zip(rules[:-1], leaves, strict=False)
+    ]
+    return chain(branches, leaves[-1])

@@ -1,0 +1,58 @@
+"""From a bin's edge to the roundest threshold that does about as well as the best exact one."""
+
+from __future__ import annotations
+
+from datetime import date
+from decimal import Decimal
+
+import numpy as np
+
+from rulegen.learning.conditions import cut_test
+from rulegen.learning.counting import Floats, Ints
+from rulegen.model.types import Test, Value
+from rulegen.tables.table import EPOCH, Column
+
+# How far from the best cut to look for a rounder one, in the price of one digit.
+_TOLERANCES = (0, 1, 2, 4, 8)
+
+
+def best_threshold(
+    column: Column, test: Test, values: Floats, gains: Ints, digit_price: int
+) -> Test:
+    """The test in the same direction that gains most, less the price of its digits.
+
+    `values` are those of the rows that the test decides, and `gains` what each gains by meeting it.
+    """
+    usable = np.isfinite(values)
+    distinct, places = np.unique(values[usable], return_inverse=True)
+    if len(distinct) < 2:
+        return test
+    below = test.operator in ("<", "<=")
+    # Cut `k` lies between `distinct[k]` and the next value.
+    merits = np.cumsum(np.bincount(places, gains[usable]))[:-1] * (1 if below else -1)
+    best = np.flatnonzero(merits == merits.max())
+    windows = [(best[len(best) // 2],) * 2]
+    for tolerance in _TOLERANCES:
+        near = np.flatnonzero(merits >= merits.max() - tolerance * digit_price)
+        windows.append((near[0], near[-1]))
+
+    def worth(candidate: Test) -> float:
+        value = candidate.values[0]
+        number = (value - EPOCH).days if isinstance(value, date) else value
+        side = "left" if candidate.operator in ("<", ">=") else "right"
+        cut = np.searchsorted(distinct, number, side).clip(1, len(merits)) - 1
+        return float(merits[cut] - digit_price * _digits(value))
+
+    candidates = [
+        cut_test(column, distinct[first], distinct[last + 1], below)
+        for first, last in dict.fromkeys(windows)
+    ]
+    return max(candidates, key=worth)
+
+
+def _digits(value: Value) -> float:
+    """Significant digits, of which a final 5 is half. A date has them for its month and day."""
+    if isinstance(value, date):
+        return 2 * (value.day > 1) + (value.timetuple().tm_yday > 1)
+    digits = Decimal(repr(value)).normalize().as_tuple().digits
+    return len(digits) - (len(digits) > 1 and digits[-1] == 5) / 2 if value else 0
