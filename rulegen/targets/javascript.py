@@ -23,7 +23,7 @@ _TYPES = {"text": "string | null", "integer": "number | null", "boolean": "boole
 
 
 def compile_javascript(model: Model, options: Options) -> str:
-    syntax = _JavaScript(model, options)
+    syntax = JavaScript(model, options)
     program = lower(syntax)
     label = model.output.labels[0] if model.output.labels else 0.0
     return render_program(
@@ -41,7 +41,7 @@ def compile_javascript(model: Model, options: Options) -> str:
     )
 
 
-class _JavaScript(Syntax):
+class JavaScript(Syntax):
     reserved = frozenset(_RESERVED.split())
     spell = staticmethod(camel_case)
     indent = "  "

@@ -168,7 +168,8 @@ def _ranking(model: Model, rules: Listing) -> str:
 
 
 def _voting(model: Model, ensemble: Ensemble, leaves: int, wording: Wording) -> list[str]:
-    size = f"The model has {counted(len(ensemble.trees), 'tree')}, with {counted(leaves, 'rule')} in all."
+    trees = counted(len(ensemble.trees), "tree")
+    size = f"The model has {trees}, with {counted(leaves, 'rule')} in all."
     output = wording.name(model.output.name)
     if model.output.is_number:
         division = f" divided by {format_value(float(ensemble.scale))}" * (ensemble.scale != 1)

@@ -63,7 +63,8 @@ class Wording:
                 if test.operator in ("!=", "not in"):
                     return f"{self.name(name)} is missing or {self._none_of(test.values)}"
                 if test.operator in ("==", "in"):
-                    return f"{self.name(name)} is {_listed([*map(self.value, test.values), 'missing'])}"
+                    choices = [*map(self.value, test.values), "missing"]
+                    return f"{self.name(name)} is {_listed(choices)}"
                 return f"{self._test(test)} or is missing"
         return " or ".join(self._clause(part, bracket=True) for part in condition.parts)
 

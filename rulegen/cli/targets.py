@@ -1,0 +1,37 @@
+"""The options of the commands that generate code."""
+
+from collections.abc import Callable
+from typing import Any
+
+import click
+
+
+def _renames(context: click.Context, option: click.Parameter, pairs: tuple[str, ...]) -> object:
+    if any("=" not in pair for pair in pairs):
+        raise click.BadParameter("write OLD=NEW, such as age=customer_age")
+    return dict(pair.rsplit("=", 1) for pair in pairs)
+
+
+_OPTIONS = (
+    click.option("--to", metavar="TARGET", help="The language, such as python, sql or java."),
+    click.option("--dialect", metavar="NAME", help="For SQL: the database, such as postgres."),
+    click.option("--table", metavar="NAME", help="For SQL: the table to select from."),
+    click.option("--typed", is_flag=True, help="For SQL: drop the guards against unclean columns."),
+    click.option("--package", metavar="NAME", help="For Java: the class's package."),
+    click.option(
+        "--rename",
+        multiple=True,
+        metavar="OLD=NEW",
+        callback=_renames,
+        help="The name of an input where the code will run. Repeatable.",
+    ),
+    click.option("--explain", is_flag=True, help="Add the rule, its reason and its confidence."),
+    click.option("--probabilities", is_flag=True, help="Add each class's share."),
+)
+
+
+def target_options(command: Callable[..., Any]) -> Callable[..., Any]:
+    """Passes each as a keyword, named as in `Options`."""
+    for option in reversed(_OPTIONS):
+        command = option(command)
+    return command

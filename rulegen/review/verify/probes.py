@@ -1,0 +1,236 @@
+"""Rows that would show a fault in generated code, derived from the model alone."""
+
+import math
+import unicodedata
+from collections.abc import Iterator, Sequence
+from datetime import date
+from itertools import count
+from random import Random
+
+from msgspec import Struct
+
+from rulegen.model.formulas import Box
+from rulegen.model.meaning import holds, reach
+from rulegen.model.regions import EVERYTHING, Region, deciding, places
+from rulegen.model.search import Search, UndecidedError
+from rulegen.model.space import Space
+from rulegen.model.types import Branch, Ensemble, Input, Leaf, Model, Node, Test, Value
+from rulegen.model.values import missing_values
+from rulegen.model.walk import branches_in, tests_in, used_inputs
+
+Row = dict[str, Value | None]
+
+# Rows of nearby rules are tried as the setting for a test, until one makes the test matter.
+_MOST_SETTINGS = 24
+# Probing tests stops when the reference would have to try about this many conditions.
+_MOST_WORK = 5_000_000
+_MOST_NEAR_MISSES = 8
+
+
+class Probes(Struct, frozen=True):
+    rows: list[Row]
+    rules: int  # an ensemble's leaves count, and the ensemble itself does not
+    covered: int
+    unreachable: int  # proved so; the search gave up on any that are neither
+
+
+class _Site(Struct, frozen=True):
+    """A branch, the rows that get to it, and the number of rule rows found before it."""
+
+    root: Node
+    branch: Branch
+    region: Region
+    position: int
+
+
+def probes(model: Model) -> Probes:
+    """Every leaf of the model must be an object of its own."""
+    prober = _Prober(model)
+    prober.cover(model.root, EVERYTHING)
+    rule_rows = len(prober.rows)
+    prober.probe_tests(rule_rows)
+    distinct = {repr(tuple(row.values())): row for row in prober.rows}
+    return Probes(list(distinct.values()), prober.rules, prober.covered, prober.unreachable)
+
+
+class _Prober:
+    def __init__(self, model: Model) -> None:
+        self.model = model
+        self.inputs = {declared.name: declared for declared in used_inputs(model)}
+        branches = branches_in(model.root)
+        self.space = Space(model.inputs, (branch.condition for branch in branches))
+        self.search = Search()
+        self.random = Random(0)
+        self.constants: dict[str, list[Value]] = {name: [] for name in self.inputs}
+        for branch in branches:
+            for test in tests_in(branch.condition):
+                self.constants[test.input] += test.values
+        self.trees = [tree.root for tree in model.ensemble.trees] if model.ensemble else []
+        self.rows: list[Row] = []
+        self.sites: list[_Site] = []
+        self.reached: set[int] = set()
+        self.rules = self.covered = self.unreachable = 0
+        self.probed_inputs: set[str] = set()
+
+    def cover(self, root: Node, start: Region) -> None:
+        """Adds a row for each rule that none has reached yet."""
+        for place, region in places(self.space, root, start):
+            if isinstance(place, Branch):
+                self.sites.append(_Site(root, place, region, len(self.rows)))
+            elif isinstance(place, Ensemble):
+                for tree in self.trees:
+                    self.cover(tree, region)
+            else:
+                self.rules += 1
+                self.covered += id(place) in self.reached or self.add_row(place, region)
+
+    def add_row(self, leaf: Leaf, region: Region) -> bool:
+        try:
+            box = self.search.find(region)
+        except UndecidedError:
+            return False
+        if box is None:
+            self.unreachable += 1
+            return False
+        self.rows.append(row := self.moved_into(box, self.random_row()))
+        if isinstance(leaf.outcome, tuple):
+            self.reached.update(id(reach(tree, row)) for tree in self.trees)
+        return True
+
+    def random_row(self) -> Row:
+        row: Row = {}
+        for name, constants in self.constants.items():
+            domain = self.space.domains[name]
+            value = self.random.choice(constants) if constants else domain.example(domain.present)
+            choice = None if value is None else self.random.choice(_around(value))
+            is_missing = self.random.random() < 0.1 or not domain.cell_of(choice) & domain.present
+            row[name] = None if is_missing else choice
+        return row
+
+    def moved_into(self, box: Box, row: Row) -> Row:
+        domains = self.space.domains
+        return row | {
+            name: domains[name].example(cells)
+            for name, cells in box.items()
+            if not domains[name].cell_of(row[name]) & cells
+        }
+
+    def probe_tests(self, rule_rows: int) -> None:
+        """In a shuffled order, so that if the work runs out, every part has had its share."""
+        roots = self.trees or [self.model.root]
+        work = sum(_typical_path(root) for root in roots)
+        most_rows = rule_rows + _MOST_WORK / work
+        self.random.shuffle(self.sites)
+        for site in self.sites:
+            if len(self.rows) > most_rows:
+                break
+            nearby = self.rows[site.position : min(site.position + _MOST_SETTINGS, rule_rows)]
+            tries = 1 if self.trees or work > _MOST_SETTINGS * 4 else _MOST_SETTINGS
+            for test, region in deciding(self.space, site.branch.condition, site.region):
+                self.probe_test(site.root, test, region, nearby[:tries], tries)
+
+    def probe_test(
+        self, root: Node, test: Test, region: Region, nearby: Sequence[Row], tries: int
+    ) -> None:
+        name, domain = test.input, self.space.domains[test.input]
+        boxes: list[tuple[Value | None, Box]] = []
+        for value in self.values_for(test):
+            try:
+                box = self.search.find(region.where(self.space.around(name, _typed(value))))
+            except UndecidedError:
+                continue
+            if box is not None:
+                boxes.append((value, box))
+        # One value on either side of the test, and present if there is such a value.
+        sides = {
+            holds(test, {name: value}): (value, box)
+            for value, box in reversed(boxes)
+            if value is None or domain.cell_of(_typed(value)) & domain.present
+        }
+        for setting in self.settings(nearby, tries):
+            rows = (self.moved_into(box, setting) | {name: value} for value, box in sides.values())
+            if tries == 1 or len({_outcome(reach(root, row)) for row in rows}) == len(sides):
+                break
+        self.rows += (self.moved_into(box, setting) | {name: value} for value, box in boxes)
+
+    def settings(self, nearby: Sequence[Row], tries: int) -> Iterator[Row]:
+        yield from nearby
+        yield from (self.random_row() for _ in range(tries))
+
+    def values_for(self, test: Test) -> Iterator[Value | None]:
+        declared, domain = self.inputs[test.input], self.space.domains[test.input]
+        for value in test.values:
+            yield from _around(value)
+        for value in test.values[:_MOST_NEAR_MISSES]:
+            yield from _near_misses(value) if isinstance(value, str) else ()
+        passing = domain.cells(test)
+        yield from (
+            domain.example(cells) for cells in (passing, domain.present & ~passing) if cells
+        )
+        yield None
+        # These are handled once, on entry; but SQL guards each test, so small models get them all.
+        if test.input not in self.probed_inputs or len(self.sites) < 100:
+            self.probed_inputs.add(test.input)
+            yield from _extremes(declared)
+
+
+def _typed(value: Value | None) -> Value | None:
+    return None if value != value else value
+
+
+def _outcome(rule: Leaf | Ensemble) -> object:
+    return rule.outcome if isinstance(rule, Leaf) else None
+
+
+def _typical_path(node: Node) -> float:
+    """About how many conditions a row meets, if every rule is as likely."""
+    total = rules = 0
+    pending = [(node, 1)]
+    while pending:
+        node, depth = pending.pop()
+        if isinstance(node, Leaf | Ensemble):
+            total, rules = total + depth, rules + 1
+        else:
+            pending += ((branch.then, depth + at) for at, branch in enumerate(node.branches, 1))
+            pending.append((node.otherwise, depth + len(node.branches)))
+    return total / rules
+
+
+def _around(value: Value) -> Sequence[Value]:
+    if isinstance(value, bool):
+        return value, not value
+    if isinstance(value, float):
+        return value, math.nextafter(value, -math.inf), math.nextafter(value, math.inf)
+    if isinstance(value, date):
+        days = (value.toordinal() + step for step in (0, -1, 1))
+        return [date.fromordinal(day) for day in days if 1 <= day <= date.max.toordinal()]
+    return (value,) if isinstance(value, str) else (value, value - 1, value + 1)
+
+
+def _near_misses(text: str) -> list[str]:
+    """What a collation, padding or normalisation would take for the text."""
+    decomposed = unicodedata.normalize("NFD", text)
+    unaccented = "".join(letter for letter in decomposed if not unicodedata.combining(letter))
+    misses = (
+        text.swapcase(),
+        f"{text} ",
+        f" {text}",
+        text.strip(),
+        text[:-1],
+        decomposed,
+        unaccented,
+    )
+    return [miss for miss in dict.fromkeys(misses) if miss and miss != text]
+
+
+def _extremes(declared: Input) -> Iterator[Value]:
+    """Each other way to be missing, and values far from any that the rules name."""
+    yield from missing_values(declared)
+    if declared.kind == "number":
+        yield from (math.nan, math.inf, -math.inf, -0.0)
+    elif declared.kind == "category":
+        yield from declared.values[:_MOST_NEAR_MISSES]
+        unseen = (n if declared.holds_integers else f"unseen {n}" for n in count())
+        known = set(declared.values)
+        yield next(value for value in unseen if value not in known)
+        yield from () if declared.holds_integers else ("",)

@@ -1,0 +1,102 @@
+import pytest
+from markdown_it import MarkdownIt
+
+from rulegen.language.parser import parse
+from rulegen.targets.options import Options
+from rulegen.targets.registry import compile_model
+from rulegen.targets.wording import percent
+from tests.support.cases import CASES, LARGE_CASES, LOANS, random_models
+
+HEAD = """\
+rulegen 1
+model m
+input a: number
+input c: category {"x", "y", "z", "missing"}
+"""
+
+
+def text(body, output='"no", "yes"', to="text"):
+    return compile_model(parse(f"{HEAD}output out: {output}\n{body}"), Options(to))
+
+
+def test_a_trees_rules_stand_alone_with_merged_ranges_and_missing_values():
+    body = """\
+if a <= 10:
+    if a <= 5: "yes" ["yes": 999, "no": 1]
+    elif c in {"x", "missing"}: "no" ["no": 1]
+    else: "yes"
+else: "no"
+"""
+    assert text(body).partition("Exactly one rule fits each case.\n")[2] == (
+        """\
+A missing value fits a test only where the test says "missing".
+
+1. IF a <= 5
+   THEN out is yes (1,000 rows, 99.9% confidence)
+
+2. IF 5 < a <= 10
+   AND c is x or "missing"
+   THEN out is no (1 row, 100% confidence)
+
+3. IF 5 < a <= 10
+   AND (c is missing or neither x nor "missing")
+   THEN out is yes
+
+4. IF a > 10 or is missing
+   THEN out is no
+"""
+    )
+
+
+def test_a_list_keeps_its_order_its_pins_and_its_reasons():
+    page = compile_model(parse(LOANS), Options("markdown"))
+    assert "Take the first rule that fits." in page
+    assert "In income, `?` also means missing." in page
+    assert (
+        "1. **IF** age < 18 **THEN** decision is `decline`. Pinned rule minors: Under age" in page
+    )
+    assert page.endswith("6. **OTHERWISE** decision is `decline`.\n")
+
+
+def test_counts_without_a_matching_fingerprint_are_called_stale():
+    assert "out of date" in text('always: "no" ["no": 3]')
+    assert text('always: "no"') == "Rules for out\n\n1. ALWAYS out is no\n"
+
+
+def test_a_rule_that_cannot_hold_says_so():
+    assert "2. No case can fit" in text('if a < 5: "no"\nelif a < 3: "yes"\nelse: "no"')
+
+
+def test_ranking_gives_scores_and_their_order():
+    body = 'if a < 1: "no" ["no": 9, "yes": 1]\nelse: "no" ["no": 6, "yes": 4]'
+    page = text(body, '"no", "yes" rank "yes"')
+    assert "(score 0.400, 10 rows, 60% confidence)" in page
+    assert "Highest score first: rules 2, 1." in page
+
+
+def test_regression():
+    assert "THEN out is 12.5 (412 rows)" in text("if a < 1: 12.5 [412]\nelse: 3 [2]", "number")
+
+
+def test_a_small_ensemble_is_listed_and_a_large_one_summed_up():
+    small = compile_model(CASES["tie goes to the first"](), Options("text"))
+    assert "Tree 1\n\n1. IF x < 1\n   THEN add 1 to a and 2 to b\n" in small
+    large = compile_model(LARGE_CASES["1,500 stumps"](), Options("markdown"))
+    assert "1,500 trees, with 3,000 rules" in large
+    assert large.endswith("| x | 100% | 1500 |\n")
+
+
+def test_users_text_never_becomes_markup():
+    allowed = {"text", "code_inline", "strong_open", "strong_close", "softbreak"}
+    for model in (CASES["awkward values"](), CASES["awkward names"](), *random_models(0, 60)):
+        page = compile_model(model, Options("markdown"))
+        tokens = MarkdownIt("commonmark").enable(["table", "strikethrough"]).parse(page)
+        inline = [child for token in tokens for child in token.children or ()]
+        assert {child.type for child in inline} <= allowed, page
+        assert not {"html_block", "code_block", "blockquote_open"} & {t.type for t in tokens}
+        assert all(line.isprintable() for line in compile_model(model, Options("text")).split("\n"))
+
+
+@pytest.mark.parametrize(("share", "shown"), [(1, "100%"), (0.99999, "99.9%"), (1e-6, "0.1%")])
+def test_percentages_do_not_round_to_certainty(share, shown):
+    assert percent(share) == shown
