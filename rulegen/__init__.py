@@ -1,1 +1,47 @@
 """Learn short, readable rules from a table of past decisions, and compile them to code."""
+
+from rulegen.api import (
+    build,
+    check,
+    compile,
+    compile_spec,
+    diff,
+    dumps,
+    evaluate,
+    explain,
+    from_sklearn,
+    gains,
+    learn,
+    load,
+    loads,
+    predict,
+    recount,
+    report,
+    save,
+    verify,
+)
+from rulegen.errors import RulegenError
+from rulegen.model.types import Model
+
+__all__ = [
+    "Model",
+    "RulegenError",
+    "build",
+    "check",
+    "compile",
+    "compile_spec",
+    "diff",
+    "dumps",
+    "evaluate",
+    "explain",
+    "from_sklearn",
+    "gains",
+    "learn",
+    "load",
+    "loads",
+    "predict",
+    "recount",
+    "report",
+    "save",
+    "verify",
+]

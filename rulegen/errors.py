@@ -1,6 +1,6 @@
 """One diagnostic for everything that can be wrong: a place, a message and help."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from typing import Literal
 
 from msgspec import Struct
@@ -101,3 +101,9 @@ def suggestion(name: str, known: Iterable[str]) -> str:
         return f"did you mean {quoted(match)}?"
     listed = ", ".join(map(quoted, names[:12])) + (", ..." if len(names) > 12 else "")
     return f"choose from {listed}" if names else ""
+
+
+def require_known(options: Iterable[str], known: Collection[str]) -> None:
+    for name in options:
+        if name not in known:
+            raise RulegenError(f"there is no option {quoted(name)}", help=suggestion(name, known))

@@ -1,9 +1,12 @@
 """Grown trees as if/elif/else nodes."""
 
+import struct
 from collections.abc import Callable, Iterator, Sequence
 from functools import cache
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from rulegen.learning.bins import Feature
 from rulegen.learning.conditions import or_missing, roundest, roundest_day, set_test, threshold_test
@@ -42,6 +45,15 @@ def assemble(root: int, forks: Sequence[Fork | None], leaf: Callable[[int], Leaf
         return Decision(tuple(branches), leaf(node)) if branches else leaf(node)
 
     return visit(root, 0)
+
+
+def shared_leaves(scores: NDArray[Any]) -> Callable[[int], Leaf]:
+    """For whole scores [nodes, labels]. A forest repeats them, so equal ones share a leaf."""
+    whole = np.ascontiguousarray(scores, np.int64)
+    packed = whole.view(f"V{whole.shape[1] * whole.itemsize}").ravel().tolist()
+    unpack = struct.Struct(f"{whole.shape[1]}q").unpack
+    leaves = {key: Leaf(unpack(key)) for key in set(packed)}
+    return list(map(leaves.__getitem__, packed)).__getitem__
 
 
 def _opposite(condition: Condition) -> Condition:

@@ -1,6 +1,7 @@
 """Bagging and random forests (Breiman, 1996 and 2001)."""
 
 import math
+import os
 from collections.abc import Callable, Iterator
 from functools import partial
 
@@ -8,19 +9,18 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rulegen.kernels import Kernel, in_parallel
-from rulegen.learning.assembly import ForkWriter, assemble
+from rulegen.learning.assembly import ForkWriter, assemble, shared_leaves
+from rulegen.learning.bags import bag
 from rulegen.learning.bins import Binned, bin_columns
 from rulegen.learning.counting import Floats, Ints
 from rulegen.learning.growth import Grown, Kept, grow
 from rulegen.learning.memory import MemoryCounter
 from rulegen.learning.objective import Objective
 from rulegen.learning.splitting import Policy
-from rulegen.model.types import MAX_SCORE_SUM, Ensemble, Leaf, Tree
+from rulegen.model.types import MAX_SCORE_SUM, Ensemble, Tree
 from rulegen.progress import step
 from rulegen.spec.settings import Settings
 from rulegen.tables.table import Table
-
-import os
 
 P = dict(handicap=1.0, hurdle=None, min_rows=1, trees=100, f=1.0)
 P.update(eval(os.environ.get("FP", "{}")))
@@ -31,21 +31,6 @@ _BATCH_ROWS = 600_000
 _BATCH_TREES = 25
 # A leaf's scores are percentages.
 _VOTE = 100
-
-
-def bootstrap(rows: int, seed: int, tree: int) -> NDArray[np.int64]:
-    """How often a tree's sample holds each row."""
-    drawn = np.random.default_rng([seed, tree]).integers(rows, size=rows)
-    return np.bincount(drawn, minlength=rows)
-
-
-def bag(table: Table, seed: int, tree: int) -> NDArray[np.int64]:
-    """The bootstrap sample of the rows that have weight."""
-    if table.weights is None:
-        return bootstrap(table.rows, seed, tree)
-    counts = np.zeros(table.rows, np.int64)
-    counts[table.weights > 0] = bootstrap(int(np.count_nonzero(table.weights)), seed, tree)
-    return counts
 
 
 def learn_forest(table: Table, settings: Settings, binned: Binned | None = None) -> Ensemble:
@@ -118,10 +103,7 @@ def _trees(
 ) -> Iterator[Tree]:
     scores = list(map(scores_of, grown.stats))
     forks = writer.forks(grown, _unequal(grown, scores))
-    every = np.concatenate(scores)
-    packed = every.view(f"V{every.shape[1] * every.itemsize}").ravel().tolist()
-    leaves = {key: Leaf(tuple(np.frombuffer(key, np.int64).tolist())) for key in set(packed)}
-    leaf_of = list(map(leaves.__getitem__, packed)).__getitem__
+    leaf_of = shared_leaves(np.concatenate(scores))
     for root in range(len(grown.stats[0])):
         yield Tree(assemble(root, forks, leaf_of))
 

@@ -1,5 +1,7 @@
 """One tree: the textbook's `id3`, or the pruned `tree` for real data."""
 
+import os
+
 import numpy as np
 from msgspec.structs import replace
 
@@ -14,8 +16,6 @@ from rulegen.learning.splitting import Policy
 from rulegen.model.types import Leaf, Node
 from rulegen.spec.settings import Pruning, Settings
 from rulegen.tables.table import Table
-
-import os
 
 P = dict(handicap=1.0, hurdle=1.0, min_rows=2, cvh=0.0, se=0.0, folds=10, smooth=1, rmin=5)
 P.update(eval(os.environ.get("TP", "{}")))

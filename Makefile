@@ -1,0 +1,33 @@
+PYTHON ?= python3
+BIN := .venv/bin
+
+.PHONY: demo test lint examples bench-setup
+
+demo: .venv/base
+	$(BIN)/rulegen build examples/restaurant/restaurant.yaml --out build/restaurant
+	$(BIN)/rulegen build examples/loans/loans.yaml --out build/loans
+
+test: .venv/dev
+	$(BIN)/python -m pytest
+
+lint: .venv/dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+examples: .venv/base
+	$(BIN)/python examples/loans/make_data.py
+	$(BIN)/rulegen build examples/restaurant/restaurant.yaml --force
+	$(BIN)/rulegen build examples/loans/loans.yaml --force
+
+bench-setup: .venv/bench
+
+.venv/base: pyproject.toml
+	$(PYTHON) -m venv .venv
+	$(BIN)/python -m pip install --quiet --editable .
+	touch $@
+
+.venv/dev .venv/bench: .venv/base
+	$(BIN)/python -m pip install --quiet --editable '.[$(@F)]'
+	touch $@

@@ -1,0 +1,239 @@
+"""The public functions. They import late, so that each pays only for what it uses.
+
+`data` is a path, a spec's path, a pandas, polars or Spark frame, a list of dicts or a dict of
+columns. `options` are the keys of a spec's `learn:` section, and those that say how to read a
+file. `model` is a model, or the path of a rule file.
+"""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from rulegen.model.types import Model
+
+if TYPE_CHECKING:
+    from numpy.typing import NDArray
+
+    from rulegen.files import PathLike
+    from rulegen.learning.gains import Gains
+    from rulegen.review.check import Findings
+    from rulegen.review.diff import Difference
+    from rulegen.review.evaluate import Evaluation
+    from rulegen.review.verify import Verification
+    from rulegen.targets.options import Options
+    from rulegen.workflow.build import Built
+    from rulegen.workflow.outputs import Compiled
+
+
+def load(path: PathLike) -> Model:
+    """Read a rule file."""
+    from rulegen.language import parser
+
+    return parser.load(path)
+
+
+def loads(text: str) -> Model:
+    """Read the text of a rule file."""
+    from rulegen.language.parser import parse
+
+    return parse(text)
+
+
+def dumps(model: Model) -> str:
+    """The text of a rule file."""
+    from rulegen.language.formatter import format_model
+
+    return format_model(model)
+
+
+def save(model: Model, path: PathLike) -> None:
+    """Write a rule file, whole or not at all."""
+    from rulegen.files import write_all
+
+    write_all({Path(path): dumps(model)})
+
+
+def learn(
+    data: Any, target: str | None = None, *, task: str | None = None, **options: Any
+) -> Model:
+    """Learn rules that predict the `target` column."""
+    from rulegen.workflow.history import open_history, spec_for
+    from rulegen.workflow.learning import learn_model
+
+    spec = spec_for(data, target, task, options)
+    with open_history(spec) as history:
+        return learn_model(spec, history)
+
+
+def build(spec: PathLike, *, out: PathLike | None = None, force: bool = False) -> Built:
+    """Learn from a spec, measure the result on unseen rows, and write every output."""
+    from rulegen.spec.loader import load_spec
+    from rulegen.workflow import build
+
+    return build.build(load_spec(spec), None if out is None else Path(out), force)
+
+
+def gains(
+    data: Any,
+    target: str | None = None,
+    *,
+    where: str | None = None,
+    task: str | None = None,
+    **options: Any,
+) -> Gains:
+    """Entropy, and each column's remainder and gain, of the rows that meet `where`."""
+    from rulegen.workflow.history import open_history, spec_for
+    from rulegen.workflow.learning import condition_on
+
+    with open_history(spec_for(data, target, task, options)) as history:
+        return history.gains(None if where is None else condition_on(history, where))
+
+
+def compile(model: Model | PathLike, to: str | None = None, **options: Any) -> str:
+    """Generate code or readable rules. `options` are those of `rulegen compile`."""
+    from rulegen.targets.registry import compile_model
+
+    return compile_model(_sound(model), _target_options(to, options))
+
+
+def compile_spec(spec: PathLike, *, check: bool = False, force: bool = False) -> Compiled:
+    """Write a spec's outputs from its rule file or, with `check`, only find the stale ones."""
+    from rulegen.spec.loader import load_spec
+    from rulegen.workflow import outputs
+
+    return outputs.compile_spec(load_spec(spec), check, force)
+
+
+def predict(model: Model | PathLike, data: Any, **options: Any) -> NDArray[Any]:
+    """Each row's label, or its number in regression."""
+    from rulegen.workflow import prediction
+
+    return prediction.labels(prediction.scored(_model(model), data, options))
+
+
+def explain(
+    model: Model | PathLike, data: Any, *, probabilities: bool = False, **options: Any
+) -> dict[str, NDArray[Any]]:
+    """The columns that `rulegen predict` adds, ready for a frame. NaN stands for null."""
+    from rulegen.workflow import prediction
+
+    model = _model(model)
+    return prediction.explained(model, prediction.scored(model, data, options), probabilities)
+
+
+def evaluate(
+    model: Model | PathLike,
+    data: Any,
+    *,
+    top: str | float | None = None,
+    by: str | None = None,
+    **options: Any,
+) -> Evaluation:
+    """Measure a model on rows whose outcome is known."""
+    from rulegen.review.evaluate import summarise
+    from rulegen.workflow.history import open_history, spec_for_model
+
+    model = _sound(model)
+    spec = spec_for_model(data, model, options)
+    with open_history(spec) as history:
+        return summarise(model, history.tally(model, by), costs=spec.settings.costs, top=top)
+
+
+def recount(model: Model | PathLike, data: Any, **options: Any) -> Model:
+    """The model with its evidence counted afresh."""
+    from rulegen.workflow.history import open_history, spec_for_model
+
+    model = _sound(model)
+    with open_history(spec_for_model(data, model, options)) as history:
+        return history.recount(model)
+
+
+def report(model: Model | PathLike, data: Any, **options: Any) -> str:
+    """One HTML page about a model."""
+    from rulegen.workflow.build import report_on
+    from rulegen.workflow.history import open_history, spec_for_model
+
+    model = _sound(model)
+    with open_history(spec_for_model(data, model, options)) as history:
+        return report_on(model, history)
+
+
+def check(model: Model | PathLike) -> Findings:
+    """Find faults, and prove the assertions."""
+    from rulegen.review import check
+
+    return check.check(_model(model))
+
+
+def diff(
+    old: Model | PathLike, new: Model | PathLike, data: Any = None, **options: Any
+) -> Difference:
+    """Where two models answer differently and, with data, on how many rows."""
+    from rulegen.review import diff
+
+    return diff.diff(_model(old), _model(new), data)
+
+
+def verify(
+    model: Model | PathLike,
+    to: str | None = None,
+    *,
+    database: str | None = None,
+    data: Any = None,
+    file: PathLike | None = None,
+    reading: dict[str, Any] | None = None,
+    **options: Any,
+) -> Verification:
+    """Run generated code, or that in `file`, and compare its answers with the model's."""
+    from rulegen.review import verify
+
+    model, table = _sound(model), None
+    if data is not None:
+        from rulegen.spec.loader import reading_from
+        from rulegen.tables.read import read_for_model
+
+        table = read_for_model(data, model, reading=reading_from(reading or {}))
+    return verify.verify(
+        model, _target_options(to, options), database=database, table=table, file=file
+    )
+
+
+def from_sklearn(
+    estimator: Any, *, inputs: list[str] | None = None, output: str = "prediction"
+) -> Model:
+    """A fitted scikit-learn tree or forest as a model that gives the same answers."""
+    from rulegen.learning.imported import imported
+
+    return imported(estimator, inputs, output)
+
+
+def _model(model: Model | PathLike) -> Model:
+    return model if isinstance(model, Model) else load(model)
+
+
+def _sound(model: Model | PathLike) -> Model:
+    from rulegen.review.check import require_sound
+
+    model = _model(model)
+    require_sound(model)
+    return model
+
+
+def _target_options(to: str | None, options: dict[str, Any]) -> Options:
+    from rulegen.errors import require_known
+    from rulegen.targets.options import Options
+
+    require_known(options, Options.__struct_fields__)
+    given = {name: value for name, value in options.items() if value is not None}
+    if "template" in given:
+        given["template"] = Path(given["template"])
+    return Options(to, **given)
+
+
+def _show_in_notebook(model: Model, **_: object) -> dict[str, str]:
+    return {"text/plain": compile(model, "text"), "text/markdown": compile(model, "markdown")}
+
+
+# The model's own layer knows nothing of targets.
+Model._repr_mimebundle_ = _show_in_notebook  # type: ignore[attr-defined]

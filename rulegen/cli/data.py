@@ -1,0 +1,41 @@
+"""Options of the commands that take a table or a spec."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import click
+
+from rulegen.spec.loader import is_spec, load_spec
+
+
+def task_options(command: Callable[..., Any]) -> Callable[..., Any]:
+    tasks = click.Choice(["classification", "regression"])
+    command = click.option("--task", type=tasks, help="Default: classification.")(command)
+    return click.option("--target", metavar="COLUMN", help="The column to predict.")(command)
+
+
+def _parse_costs(_context: click.Context, _option: click.Parameter, text: str | None) -> object:
+    if text is None:
+        return None
+    import yaml
+
+    try:
+        return yaml.load(text, yaml.BaseLoader)  # which keeps every value as typed
+    except (yaml.YAMLError, RecursionError):
+        raise click.BadParameter("this does not read as a spec's `costs:` would") from None
+
+
+costs_option = click.option(
+    "--costs",
+    metavar="COSTS",
+    callback=_parse_costs,
+    help="balanced, or as in a spec: '[{actual: Yes, predicted: No, cost: 5}]'.",
+)
+
+
+def data_files(data: Path) -> list[Path]:
+    """The files that reading `data` depends on, which -o must not replace."""
+    from rulegen.workflow.outputs import files_of, inputs_of
+
+    return inputs_of(load_spec(data)) if is_spec(data) else files_of(data)

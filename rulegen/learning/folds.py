@@ -1,0 +1,20 @@
+"""Folds for cross-validation."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from rulegen.tables.table import Table
+
+
+def stratified_folds(table: Table, folds: int, seed: int) -> NDArray[np.int64]:
+    """Each row's fold. Every fold gets its share of each class, and of the rows that have weight."""
+    shuffled = np.random.default_rng(seed).permutation(table.rows)
+    outcomes = table.outcomes.data[shuffled]
+    if not table.outcomes.is_ordered:
+        outcomes = outcomes.astype(np.int16)  # which NumPy sorts in linear time
+    order = shuffled[np.argsort(outcomes, kind="stable")]
+    if table.weights is not None:
+        order = order[np.argsort(table.weights[order] == 0, kind="stable")]
+    fold_of = np.empty(table.rows, np.int64)
+    fold_of[order] = np.arange(table.rows) % folds
+    return fold_of

@@ -1,0 +1,118 @@
+"""A fitted scikit-learn tree or forest as a model."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from msgspec.structs import replace
+
+from rulegen.errors import RulegenError
+from rulegen.learning.assembly import Fork, assemble, shared_leaves
+from rulegen.learning.conditions import or_missing
+from rulegen.learning.counting import Floats
+from rulegen.learning.forest import score_unit
+from rulegen.model.types import Ensemble, Input, Label, Leaf, Model, Node, Output, Test, Tree
+from rulegen.model.walk import used_inputs
+
+# A forest's summed shares are then off by less than half of one in this many.
+_VOTE = 10**7
+
+
+def imported(estimator: Any, names: Sequence[str] | None, output_name: str) -> Model:
+    from sklearn import ensemble, tree
+
+    forests = (
+        *(ensemble.RandomForestClassifier, ensemble.RandomForestRegressor),
+        *(ensemble.ExtraTreesClassifier, ensemble.ExtraTreesRegressor),
+    )
+    if not isinstance(estimator, (tree.BaseDecisionTree, *forests)):
+        raise RulegenError(
+            f"a {type(estimator).__name__} cannot be imported",
+            help="give a decision tree, a random forest or extra trees",
+        )
+    if getattr(estimator, "n_outputs_", None) != 1:
+        raise RulegenError("the estimator must be fitted, and to one output")
+    numbered = [f"x{index}" for index in range(estimator.n_features_in_)]
+    names = [str(name) for name in names or getattr(estimator, "feature_names_in_", numbered)]
+    if len(set(names)) != len(numbered):
+        raise RulegenError(f"`inputs` needs {len(numbered)} different names")
+    output = Output(output_name, labels_of(getattr(estimator, "classes_", np.empty(0)).tolist()))
+    if isinstance(estimator, forests):
+        root: Node = _forest([each.tree_ for each in estimator.estimators_], names, output)
+    else:
+        root = _tree(estimator.tree_, names, output)
+    model = Model(output_name, tuple(Input(name, "number") for name in names), output, root)
+    return replace(model, inputs=used_inputs(model))
+
+
+def labels_of(classes: list[Any]) -> tuple[Label, ...]:
+    if all(isinstance(label, float) and label.is_integer() for label in classes):
+        return tuple(map(int, classes))
+    return tuple(label if isinstance(label, int) else str(label) for label in classes)
+
+
+def _tree(tree: Any, names: Sequence[str], output: Output) -> Node:
+    values, rows = tree.value[:, 0], tree.n_node_samples
+    if output.is_number:
+        return assemble(
+            0, _forks(tree, names), lambda n: Leaf(float(values[n, 0]), (int(rows[n]),))
+        )
+    # Evidence is raw counts, which a tree that was fitted with weights does not hold.
+    counts = values * rows[:, None]
+    is_raw = np.array_equal(rows, tree.weighted_n_node_samples) and np.allclose(
+        counts, counts.round()
+    )
+    evidence = counts.round().astype(np.int64).tolist()
+    chosen = values.argmax(axis=1).tolist()
+
+    def leaf(node: int) -> Leaf:
+        return Leaf(output.labels[chosen[node]], tuple(evidence[node]) if is_raw else None)
+
+    return assemble(0, _forks(tree, names), leaf)
+
+
+def _forest(trees: list[Any], names: Sequence[str], output: Output) -> Ensemble:
+    unit = float(_VOTE)
+    if output.is_number:
+        largest = max(float(np.abs(tree.value).max()) for tree in trees) or 1.0
+        unit = score_unit(1e300, largest, len(trees))
+    roots = (
+        assemble(0, _forks(tree, names), shared_leaves(np.rint(tree.value[:, 0] * unit)))
+        for tree in trees
+    )
+    return Ensemble(tuple(map(Tree, roots)), len(trees) * unit if output.is_number else 1.0)
+
+
+def _forks(tree: Any, names: Sequence[str]) -> list[Fork | None]:
+    """The larger side is the `else`, which keeps the nesting shallow."""
+    rows, forks = tree.n_node_samples.tolist(), list[Fork | None]()
+    limits = _largest_on_left(tree.threshold)
+    fields = (
+        tree.children_left,
+        tree.children_right,
+        tree.feature,
+        limits,
+        tree.missing_go_to_left,
+    )
+    for left, right, feature, limit, missing_left in zip(
+        *(f.tolist() for f in fields), strict=True
+    ):
+        if left < 0:
+            forks.append(None)
+        elif limit == np.inf:
+            forks.append((((Test(names[feature], "is missing"), right),), left))
+        else:
+            is_left = rows[left] <= rows[right]
+            test = Test(names[feature], "<=" if is_left else ">", limit)
+            condition = or_missing(test) if missing_left == is_left else test
+            forks.append((((condition, left if is_left else right),), right if is_left else left))
+    return forks
+
+
+def _largest_on_left(thresholds: Floats) -> Floats:
+    """scikit-learn rounds an input to float32 first. This is the last double that it sends left."""
+    with np.errstate(invalid="ignore", over="ignore"):
+        below = thresholds.astype(np.float32)
+        below = np.where(below > thresholds, np.nextafter(below, np.float32(-np.inf)), below)
+        middle = (below.astype(np.float64) + np.nextafter(below, np.float32(np.inf))) / 2
+        return np.where(middle.astype(np.float32) == below, middle, np.nextafter(middle, -np.inf))

@@ -1,0 +1,1 @@
+"""Jobs that take several steps: learning from a spec, validating, and writing outputs."""

@@ -1,0 +1,103 @@
+"""The main job: learn, validate, and write every output."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from msgspec import Struct
+
+from rulegen.errors import Place, RulegenError
+from rulegen.files import refuse_overwriting, write_all
+from rulegen.language.parser import load
+from rulegen.language.protection import protect
+from rulegen.model.types import Decision, Model
+from rulegen.model.walk import is_pinned
+from rulegen.review.check import require_sound
+from rulegen.review.relearn import require_no_loss
+from rulegen.spec.types import Spec
+from rulegen.workflow.history import History, open_history
+from rulegen.workflow.learning import learn_model
+from rulegen.workflow.outputs import inputs_of, outputs_of, rule_file, texts
+from rulegen.workflow.validation import Validated, validate
+
+if TYPE_CHECKING:
+    from rulegen.review.diff import Difference
+
+
+class Built(Struct, frozen=True):
+    model: Model
+    written: tuple[Path, ...]
+    validated: Validated | None  # None with `validate: none`
+    difference: Difference | None  # from the rule file that was replaced
+    importance: dict[str, float]  # of an ensemble's columns
+
+
+def build(spec: Spec, folder: Path | None = None, force: bool = False) -> Built:
+    outputs, inputs = outputs_of(spec, folder), inputs_of(spec)
+    rules = rule_file(outputs)
+    refuse_overwriting([rules] if rules else [], inputs)
+    protect([output.path for output in outputs if output.path != rules], inputs, force)
+    replaced = _replaced(rules, force)
+    existing = _reviewed(spec, replaced, force) if folder else replaced
+
+    with open_history(spec) as history:
+        model = learn_model(spec, history, existing)
+        if existing:
+            require_sound(model)
+        written = texts(model, outputs, lambda: report_on(model, history))
+        validated = validate(spec, history, model, existing)
+        difference = replaced and _difference(replaced, model)
+        importance = column_importance(model, history)
+    write_all(written)
+    return Built(model, tuple(written), validated, difference, importance)
+
+
+def _replaced(rules: Path | None, force: bool) -> Model | None:
+    """The rule file that is about to be replaced, if that loses nothing that people wrote."""
+    if rules is None or not rules.is_file() or not rules.stat().st_size:
+        return None
+    # Even --force keeps pins and assertions, so a file that does not read always stops the build.
+    model = load(rules)
+    require_no_loss(model, force)
+    return model
+
+
+def _reviewed(spec: Spec, replaced: Model | None, force: bool) -> Model | None:
+    """A build into another folder still obeys the pins and assertions of the spec's rule file."""
+    path = rule_file(outputs_of(spec))
+    own = load(path) if path and path.is_file() else None
+    if own is None or not _handiwork(own):
+        return replaced
+    if replaced and not _handiwork(replaced) <= _handiwork(own) and not force:
+        raise RulegenError(
+            "the rule file in the other folder has pinned rules or assertions that this one lacks",
+            Place(str(path)),
+            "copy them here, or drop them with --force",
+        )
+    return own
+
+
+def _handiwork(model: Model) -> set[object]:
+    branches = model.root.branches if isinstance(model.root, Decision) else ()
+    return {*model.assertions, *(branch.condition for branch in branches if is_pinned(branch))}
+
+
+def report_on(model: Model, history: History) -> str:
+    from rulegen.review.report import report
+
+    return report(model, history.table_for(model))
+
+
+def _difference(old: Model, new: Model) -> Difference | None:
+    from rulegen.review.diff import diff
+
+    return None if old.ensemble or new.ensemble else diff(old, new)
+
+
+def column_importance(model: Model, history: History) -> dict[str, float]:
+    if not model.ensemble:
+        return {}
+    from rulegen.review.report.spread import importance
+
+    return dict(importance(model, history.table()))

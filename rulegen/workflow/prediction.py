@@ -1,0 +1,51 @@
+"""Answers for a table in memory."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from rulegen.errors import RulegenError, quoted, require_known
+from rulegen.model.types import Model
+from rulegen.model.walk import rule_names
+from rulegen.review.check import require_sound
+from rulegen.scoring.scorer import Scored, Scorer
+from rulegen.spec.loader import READING_KEYS, reading_from
+from rulegen.tables.read import read_for_model
+
+# Getting a forest ready takes longer than scoring thousands of rows, so the latest one is kept.
+_latest: list[tuple[Model, Scorer]] = []
+
+
+def scored(model: Model, data: Any, options: dict[str, Any]) -> Scored:
+    require_known(options, READING_KEYS)
+    scorer = next((scorer for known, scorer in _latest if known is model), None)
+    if scorer is None:
+        require_sound(model)
+        scorer = Scorer(model)
+        _latest[:] = [(model, scorer)]
+    return scorer.score(read_for_model(data, model, reading=reading_from(options)))
+
+
+def labels(result: Scored) -> NDArray[Any]:
+    if result.output.is_number:
+        return result.predictions
+    known = result.output.labels
+    return np.array(known, object if isinstance(known[0], str) else None)[result.predictions]
+
+
+def explained(model: Model, result: Scored, probabilities: bool) -> dict[str, NDArray[Any]]:
+    """The columns that `rulegen predict` adds."""
+    columns = {
+        "prediction": labels(result),
+        "rule": np.array(rule_names(model), object)[result.rules],
+        "confidence": result.confidence(),
+    }
+    if model.output.positive is not None:
+        columns["score"] = result.scores()
+    if probabilities and model.output.is_number:
+        raise RulegenError("a regression model has no probabilities")
+    if probabilities:
+        for label, shares in zip(model.output.labels, result.probabilities().T, strict=True):
+            columns[f"probability_{label if isinstance(label, str) else quoted(label)}"] = shares
+    return columns
