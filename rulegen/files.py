@@ -4,6 +4,7 @@ import os
 import shutil
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager
+from math import inf
 from pathlib import Path
 from typing import TYPE_CHECKING, BinaryIO
 
@@ -13,6 +14,7 @@ if TYPE_CHECKING:
     from charset_normalizer import CharsetMatch
 
 PathLike = str | os.PathLike[str]
+_ENCODINGS = ["ascii", "utf_8", "utf_16", "cp1252"]  # the strictest first
 
 
 @contextmanager
@@ -30,13 +32,13 @@ def explained(path: PathLike, verb: str) -> Iterator[None]:
 def _best_match(data: bytes, name: str) -> "CharsetMatch":
     from charset_normalizer import from_bytes
 
-    allowed = ["ascii", "utf_8", "utf_16", "cp1252"]
-    match = from_bytes(data, cp_isolation=allowed, threshold=1.0, preemptive_behaviour=False).best()
-    if match is None:
+    matches = from_bytes(data, cp_isolation=_ENCODINGS, threshold=inf, preemptive_behaviour=False)
+    if not matches:
         raise RulegenError(
             "this is not text in UTF-8, UTF-16 or cp1252", Place(name), "save it as UTF-8"
         )
-    return match
+    # The library ranks by how much a text looks like prose, which tables of codes do not.
+    return min(matches, key=lambda match: _ENCODINGS.index(match.encoding))
 
 
 def encoding_of(data: bytes, name: str) -> str:

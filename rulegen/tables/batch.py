@@ -34,6 +34,7 @@ class Batch(Struct, frozen=True):
     rows: int
     origin: Origin
     marks: Mapping[int, str] = {}  # the decimal mark of columns that seem to be plain numbers
+    expected_rows: int = 0  # a generous guess at the whole table's, where one can be made
     short_rows: Mapping[int, int] = {}  # how many cells there were, in rows that lack some
 
 

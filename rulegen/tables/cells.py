@@ -16,6 +16,7 @@ if TYPE_CHECKING:
 
 # Below this, Python does the work in less time than the calls into polars take.
 _FEW_ROWS = 500
+_SLOT_BITS = 16
 _DAYS = (-719_162, 2_932_896)  # the years 1 to 9999
 
 
@@ -56,6 +57,12 @@ def _from_array(array: NDArray[Any]) -> RawColumn:
         return _from_days(np.where(np.isnat(array), np.nan, days))
     if array.dtype.kind == "m":
         return RawColumn("number", array / np.timedelta64(1, "s"))
+    if array.dtype.kind == "U" and len(array):
+        # A sample usually shows every value, and searching it beats sorting or hashing them all.
+        distinct = np.unique(array[:: len(array) // 500 + 1])
+        codes = np.searchsorted(distinct[:-1], array)
+        if (distinct[codes] == array).all():
+            return from_codes(codes, distinct.tolist())
     return _from_objects(array.tolist())
 
 
@@ -97,9 +104,26 @@ def _from_polars(series: pl.Series) -> RawColumn:
     is_category = dtype in (pl.Categorical, pl.Enum)
     if not is_category and (series.dtype != pl.String or len(series) < _FEW_ROWS):
         return from_texts([text_of(cell) for cell in series.to_list()])
+    if not is_category and (column := _by_hash(series)):
+        return column
     distinct = series.unique(maintain_order=True).drop_nulls().cast(pl.String)
     codes = series.cast(pl.Enum(distinct)).to_physical().cast(pl.Int32).fill_null(-1)
     return from_codes(codes.to_numpy(), distinct.to_list(), is_category)
+
+
+def _by_hash(series: pl.Series) -> RawColumn | None:
+    """A few values each get a slot of their own, which is thrice as quick as polars' own coding."""
+    hashes = series.hash().to_numpy()
+    slots = (hashes >> np.uint64(64 - _SLOT_BITS)).view(np.int64)
+    row_of = np.full(2**_SLOT_BITS, -1, np.int32)
+    row_of[slots] = np.arange(len(slots), dtype=np.int32)
+    taken = np.flatnonzero(row_of >= 0)
+    rows = row_of[taken]
+    row_of[taken] = np.arange(len(taken))
+    codes = row_of[slots]
+    if not np.array_equal(hashes[rows].take(codes), hashes):
+        return None
+    return from_codes(codes, [text or "" for text in series.gather(rows).to_list()])
 
 
 def _fits_a_double(integers: pl.Series) -> bool:
@@ -126,4 +150,5 @@ def _plain_numbers(series: pl.Series, mark: str) -> RawColumn | None:
         markers = ()
     data = series.to_numpy()
     some = data[:100]
-    return RawColumn("number", data, (), markers, mark if (np.floor(some) < some).any() else None)
+    is_shown = data.dtype.kind == "f" and (np.floor(some) < some).any()
+    return RawColumn("number", data, (), markers, mark if is_shown else None)

@@ -11,6 +11,10 @@ from rulegen.tables.numbers import are_codes, read_numbers
 from rulegen.tables.options import MAX_CLASSES, Declared
 
 
+class ContinuousTargetError(RulegenError):
+    """The target looks like a measurement, and no task was given."""
+
+
 def infer_target(
     name: str,
     counts: Mapping[str, int],
@@ -68,7 +72,7 @@ def looks_continuous(distinct: int, rows: int, rarest: int, whole: bool) -> bool
 
 
 def continuous_target(name: str, distinct: int) -> RulegenError:
-    return RulegenError(
+    return ContinuousTargetError(
         f"the target {quoted(name)} looks continuous: it holds {distinct:,} different numbers",
         help="set `task: regression` (--task regression) to predict the number,"
         " or `task: classification` to make each value a class",

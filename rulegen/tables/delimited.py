@@ -11,6 +11,8 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import suppress
 from itertools import chain, islice
 
+from msgspec.structs import replace
+
 from rulegen.errors import Place, RulegenError
 from rulegen.tables.batch import Batch
 from rulegen.tables.grid import HEAD_ROWS, Grid, Line
@@ -20,6 +22,7 @@ from rulegen.tables.spellings import folded
 from rulegen.tables.text import DataFile, lines_of
 
 BLOCK_BYTES = 2**23
+STREAMED_BLOCK_BYTES = 2**21
 SMALL_BYTES = 2**18
 MAX_CELL_CHARACTERS = 2**24
 # Among equals the comma is last, since it also stands within numbers.
@@ -41,6 +44,7 @@ class DelimitedFile:
         hint = _EXCEL_HINT.fullmatch(lines[0]) if lines else None
         if hint:
             lines[0] = "\n"
+        self.size = file.path.stat().st_size
         self.separator = reading.separator or (hint[1] if hint else _separator(lines, wanted))
         head = _head(lines, self.separator)
         self.grid = Grid(head, file.name, reading, wanted)
@@ -49,7 +53,21 @@ class DelimitedFile:
 
     def batches(self, as_text: Collection[int] | None) -> Iterator[Batch]:
         """Columns outside `as_text` may come as numbers. None asks for all as text."""
-        blocks = self.file.blocks(BLOCK_BYTES)
+        batches = self._batches(as_text)
+        if self.size < STREAMED_BLOCK_BYTES:
+            yield from batches
+            return
+        from concurrent.futures import ThreadPoolExecutor
+
+        # The next block is parsed while the caller works on this one.
+        with ThreadPoolExecutor(1) as pool:
+            coming = pool.submit(next, batches, None)
+            while batch := coming.result():
+                coming = pool.submit(next, batches, None)
+                yield batch
+
+    def _batches(self, as_text: Collection[int] | None) -> Iterator[Batch]:
+        blocks = self.file.blocks(STREAMED_BLOCK_BYTES if as_text is None else BLOCK_BYTES)
         line = 1
         is_large = False
         for block in blocks:
@@ -61,7 +79,7 @@ class DelimitedFile:
                 batch = self.rectangles.read(block, self.file.name, line, as_text)
             if batch:
                 line += batch.rows
-                yield batch
+                yield replace(batch, expected_rows=2 * batch.rows * self.size // (len(block) + 1))
             else:
                 records = _Records(block, blocks, line, self.separator, self.file.name)
                 batch = self.grid.batch(row for row in records if row[0] > self.grid.header_line)

@@ -1,13 +1,14 @@
 """A table to score: the model decides each column's type."""
 
 from collections.abc import Iterator, Sequence
+from itertools import chain
 
 import numpy as np
 from msgspec.structs import replace
 
 from rulegen.errors import Place, RulegenError, nearest, quoted
 from rulegen.model.types import Input
-from rulegen.tables.batch import Batch, Names
+from rulegen.tables.batch import Batch, Names, Origin
 from rulegen.tables.loading import Loaded, declarations, ordered_column
 from rulegen.tables.matching import Matcher
 from rulegen.tables.notation import AmbiguityError, Notation
@@ -75,11 +76,15 @@ class ModelReader:
         return Table(self.source.name, loaded.rows, inputs, target, weights, named)
 
     def stream(self) -> Iterator[tuple[Batch, Table]]:
-        """Each batch as it was written, and as the model reads it."""
-        for batch in self.source.batches(None):
-            if batch.rows:
-                loaded = Loaded([batch], self.positions, self.as_text)
-                yield batch, Table(self.source.name, batch.rows, self._settled_inputs(loaded))
+        """Each batch as it was written, and as the model reads it. There is at least one."""
+        batches = (batch for batch in self.source.batches(None) if batch.rows)
+        for batch in chain([next(batches, None) or self._no_rows()], batches):
+            loaded = Loaded([batch], self.positions, self.as_text)
+            yield batch, Table(self.source.name, batch.rows, self._settled_inputs(loaded))
+
+    def _no_rows(self) -> Batch:
+        header = self.source.header
+        return Batch(header, [()] * len(header), 0, Origin(self.source.file))
 
     def _inputs(self, loaded: Loaded) -> tuple[Column, ...]:
         for at, twins in self.twins.items():

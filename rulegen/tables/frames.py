@@ -4,13 +4,10 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from rulegen.errors import Place, RulegenError, quoted
 from rulegen.tables.batch import Batch, Origin
 from rulegen.tables.cells import library_of
-
-_CACHED_CELLS = 2**15
 
 
 def frame_batch(source: Any, origin: Origin) -> Batch:
@@ -20,7 +17,7 @@ def frame_batch(source: Any, origin: Origin) -> Batch:
     if library == "polars" and hasattr(source, "get_columns"):
         header, columns = source.columns, source.get_columns()
     elif library == "pandas" and hasattr(source, "columns"):
-        header, columns = list(source.columns), _pandas_columns(source)
+        header, columns = list(source.columns), [column for _, column in source.items()]
     elif isinstance(source, Mapping):
         header, columns = list(source), [_column(*item) for item in source.items()]
     elif isinstance(source, Iterable) and not isinstance(source, bytes | np.ndarray):
@@ -63,25 +60,3 @@ def _from_records(records: Sequence[Any], origin: Origin) -> tuple[list[Any], li
             raise origin.error("each row must map column names to values", row)
         names.update(record)
     return list(names), [[record.get(name) for record in records] for name in names]
-
-
-def _pandas_columns(frame: Any) -> list[Any]:
-    columns = [column for _, column in frame.items()]
-    strided = {
-        position: array
-        for position, column in enumerate(columns)
-        if column.dtype == np.float64 and not (array := column.to_numpy()).flags.contiguous
-    }
-    for position, array in zip(strided, contiguous(list(strided.values())), strict=True):
-        columns[position] = array
-    return columns
-
-
-def contiguous(arrays: Sequence[NDArray[Any]]) -> list[NDArray[Any]]:
-    """Copies the columns of a row-major matrix in one pass over its memory, not one each."""
-    copies = [np.empty(len(array)) for array in arrays]
-    step = max(1024, _CACHED_CELLS // max(1, len(arrays)))
-    for start in range(0, len(arrays[0]) if arrays else 0, step):
-        for array, copy in zip(arrays, copies, strict=True):
-            copy[start : start + step] = array[start : start + step]
-    return copies

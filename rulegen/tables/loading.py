@@ -16,7 +16,7 @@ from rulegen.tables.cells import raw_column
 from rulegen.tables.inference import Typing
 from rulegen.tables.notation import BadValueError, Notation
 from rulegen.tables.options import Declared, Reading
-from rulegen.tables.raw import RawColumn, from_texts, joined
+from rulegen.tables.raw import Joiner, RawColumn, from_texts, unstrided
 from rulegen.tables.screening import note_unlabelled
 from rulegen.tables.sources import Source
 from rulegen.tables.table import EPOCH, Column
@@ -33,22 +33,23 @@ class Loaded:
         self._origins: list[Origin] = []
         self._short_rows: dict[int, int] = {}
         self._kept: NDArray[Any] | None = None
-        parts: dict[int, list[RawColumn]] = {position: [] for position in positions}
+        joiners: dict[int, Joiner] = {}
         for batch in batches:
             if batch.rows:
-                for at, column in parts.items():
+                for at in positions:
                     mark = None if at in as_text else batch.marks.get(at)
-                    column.append(raw_column(batch.columns[at], mark))
+                    part = raw_column(batch.columns[at], mark)
+                    if at in joiners:
+                        joiners[at].add(part)
+                    else:
+                        joiners[at] = Joiner(part, batch.expected_rows)
                 self._starts.append(self.rows)
                 self._origins.append(batch.origin)
                 self._short_rows.update((self.rows + r, n) for r, n in batch.short_rows.items())
                 self.rows += batch.rows
-        self.mixed = [at for at, some in parts.items() if len({p.form for p in some}) > 1]
-        self.columns = {
-            at: joined(parts.pop(at) or [from_texts([])])
-            for at in positions
-            if at not in self.mixed
-        }
+        self.mixed = {at for at, joiner in joiners.items() if joiner.is_mixed}
+        self.columns = {at: joiners[at].column() if joiners else from_texts([]) for at in positions}
+        self.columns |= unstrided(self.columns)
 
     @classmethod
     def whole(
@@ -56,7 +57,7 @@ class Loaded:
     ) -> "Loaded":
         loaded = cls(source.batches(as_text), positions, as_text)
         if loaded.mixed:  # they began as plain numbers, and then held something else
-            loaded.columns |= cls(source.batches(None), loaded.mixed, set(loaded.mixed)).columns
+            loaded.columns |= cls(source.batches(None), loaded.mixed, loaded.mixed).columns
         return loaded
 
     def error(self, message: str, row: int, help: str = "") -> RulegenError:
@@ -95,10 +96,11 @@ class Loaded:
     def require_alike(self, names: Names, at: int, twins: Iterable[int]) -> None:
         """Of columns with one name, it is unknown which is meant, unless they are the same."""
         for twin in twins:
-            one, other = self.columns[at].coded(), self.columns[twin].coded()
-            both = joined([one, other])
-            texts = np.array([*(text.strip() for text in both.texts), ""], object)[both.data]
-            if (differs := texts[: self.rows] != texts[self.rows :]).any():
+            one, other = (
+                np.array([*map(str.strip, raw.texts), ""], object)[raw.data]
+                for raw in (self.columns[at].coded(), self.columns[twin].coded())
+            )
+            if (differs := one != other).any():
                 raise self.error(
                     f"columns {at + 1} and {twin + 1} are both named {quoted(names.names[at])},"
                     " and differ here",

@@ -1,6 +1,6 @@
 """A column as its source holds it, before its type is decided."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from datetime import date
 from decimal import Decimal
 from numbers import Integral, Real
@@ -17,6 +17,7 @@ from rulegen.tables.table import Rows
 
 # Integers that lie closer together than this are told apart by a table, with no sorting.
 _NARROW_RANGE = 2**16
+_CACHED_ROWS = 4096
 
 
 class RawColumn(Struct, frozen=True):
@@ -97,18 +98,47 @@ def text_of(value: object) -> str:
     return value.isoformat() if isinstance(value, date) else str(value)
 
 
-def joined(parts: Sequence[RawColumn]) -> RawColumn:
-    """One column from its parts, which are all coded or all of one form."""
-    if len(parts) == 1:
-        return parts[0]
-    if not parts[0].is_coded:
-        markers = tuple(sorted({marker for part in parts for marker in part.markers}))
-        mark = next((part.mark for part in parts if part.mark), None)
-        data = np.concatenate([part.data for part in parts])
-        return RawColumn(parts[0].form, data, markers=markers, mark=mark)
-    index: dict[str, int] = {}
-    codes = [
-        np.array([*(index.setdefault(t, len(index)) for t in part.texts), -1], np.int32)[part.data]
-        for part in parts
-    ]
-    return RawColumn(parts[0].form, np.concatenate(codes), list(index))
+def unstrided(columns: Mapping[int, RawColumn]) -> dict[int, RawColumn]:
+    """Copies the columns of a row-major matrix in one pass over its memory, not one each."""
+    strided = {at: raw.data for at, raw in columns.items() if not raw.data.flags.contiguous}
+    copies = {at: np.empty(len(array), array.dtype) for at, array in strided.items()}
+    for start in range(0, max(map(len, strided.values()), default=0), _CACHED_ROWS):
+        rows = slice(start, start + _CACHED_ROWS)
+        for at, array in strided.items():
+            copies[at][rows] = array[rows]
+    return {at: replace(columns[at], data=copy) for at, copy in copies.items()}
+
+
+class Joiner:
+    """Builds one column from its parts. It keeps none of them, so their memory is used again."""
+
+    def __init__(self, first: RawColumn, expected_rows: int) -> None:
+        self._expected_rows = expected_rows
+        self._column = first  # once it has grown, its data has room to spare
+        self._rows = len(first.data)
+        self._codes: dict[str, int] = {}
+        self.is_mixed = False  # the parts differ in form, and make no one column
+
+    def add(self, part: RawColumn) -> None:
+        whole = self._column
+        self.is_mixed |= part.form != whole.form
+        if self.is_mixed:
+            return
+        data = part.data
+        if part.is_coded:
+            index = self._codes = self._codes or {t: code for code, t in enumerate(whole.texts)}
+            codes = [index.setdefault(text, len(index)) for text in part.texts]
+            data = np.array([*codes, -1], np.int32).take(data)
+        room, end = whole.data, self._rows + len(data)
+        if end > len(room):
+            dtype = np.int32 if part.is_coded else np.float64
+            room = np.empty(max(end, self._expected_rows, 2 * self._rows), dtype)
+            room[: self._rows] = whole.data[: self._rows]
+        room[self._rows : end] = data
+        self._rows = end
+        markers = tuple(sorted({*whole.markers, *part.markers}))
+        self._column = replace(whole, data=room, markers=markers, mark=whole.mark or part.mark)
+
+    def column(self) -> RawColumn:
+        whole = self._column
+        return replace(whole, data=whole.data[: self._rows], texts=list(self._codes) or whole.texts)

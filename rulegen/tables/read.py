@@ -8,6 +8,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
 from rulegen.model.types import Model
+from rulegen.tables.classes import ContinuousTargetError
 from rulegen.tables.for_model import ModelReader
 from rulegen.tables.matching import needed_inputs, output_as_input
 from rulegen.tables.options import DEFAULT_READING, Reading
@@ -27,7 +28,18 @@ def read_training(
 ) -> Table:
     """Rows with no target are left out, and so are columns that would mislead, with notes."""
     with opened(source, reading, [target]) as table:
-        return training_table(table, reading, target, task, weight, extra)
+        return training_table(table, reading, target, task, weight, extra)[0]
+
+
+def survey(
+    source: object, target: str, task: str | None, reading: Reading
+) -> tuple[Table, dict[str, str]]:
+    """The table, with why each column was left out. A continuous target means regression."""
+    with opened(source, reading, [target]) as table:
+        try:
+            return training_table(table, reading, target, task, None, ())
+        except ContinuousTargetError:
+            return training_table(table, reading, target, "regression", None, ())
 
 
 def read_for_model(

@@ -29,27 +29,25 @@ class Rectangles:
         self.head = [row for row in head if len(row) == len(header)]
         self.separator = separator
         self.marks_given = {reading.decimal, *(c.decimal for c in reading.columns.values())}
-        self.unclean: set[int] = set()  # number columns that polars cannot be left to parse
+        self.fractional: set[int] = set()  # of the number columns, those seen to be not whole
+        self.unclean: set[int] = set()  # and those that polars cannot be left to parse
 
     @cached_property
     def marks(self) -> dict[int, str]:
         """The decimal mark of each column that begins with plain numbers."""
         marks = {}
-        for position, cells in enumerate(zip(*self.head, strict=True)):
-            texts = [text for text in set(map(str.strip, cells)) if text and not is_marker(text)]
-            if texts and all(map(_PLAIN.fullmatch, texts)):
-                mark = self._mark(texts)
+        for at, cells in enumerate(zip(*self.head, strict=True)):
+            is_clean = all(map(_PLAIN.fullmatch, cells))
+            texts = cells if is_clean else [t for t in map(str.strip, cells) if not is_marker(t)]
+            joined = "".join(texts)
+            if joined and (is_clean or all(map(_PLAIN.fullmatch, texts))):
+                is_usual = self.separator == "," and "," not in joined
+                mark = "." if is_usual else _only_mark(texts)
                 if mark and self.marks_given <= {None, mark}:
-                    marks[position] = mark
-                    if mark == "," or not all(map(_PLAIN.fullmatch, cells)):
-                        self.unclean.add(position)
+                    marks[at] = mark
+                    self.fractional |= {at} if "." in joined else set()
+                    self.unclean |= set() if is_clean and mark == "." else {at}
         return marks
-
-    def _mark(self, texts: Sequence[str]) -> str | None:
-        if self.separator == "," and not any("," in text for text in texts):
-            return "."
-        fitting = [mark for mark, values in read_numbers(texts).items() if None not in values]
-        return fitting[0] if len(fitting) == 1 else None
 
     def hinted(self, batch: Batch, as_text: Collection[int] | None) -> Batch:
         """A block that the csv module read, with its numbers left to polars."""
@@ -70,9 +68,13 @@ class Rectangles:
             return None
         marks = self._marks_outside(as_text)
         numbers = set() if as_text is None else set(marks) - self.unclean
+        if numbers - self.fractional and self._has_leading_zeros(block):
+            numbers &= self.fractional
         frame = self._parse(block, numbers)
-        if numbers and (frame is None or (doubts := self._doubts(frame, numbers, block))):
-            frame = self._parse(block, set() if frame is None else numbers - doubts)
+        if frame is None and numbers - self.fractional:
+            frame = self._parse(block, numbers, as_floats=True)
+        if numbers and (frame is None or _holds_nan(frame)):
+            frame = self._parse(block, ())
         if frame is None or not self._is_rectangle(frame, block):
             return None
         origin = Origin(file, range(line, line + frame.height))
@@ -97,39 +99,33 @@ class Rectangles:
             len(quotes) % 2 == 0 and edges[before].all() and edges[after].all() and not within.any()
         )
 
-    def _parse(self, block: bytes, numbers: Collection[int]) -> pl.DataFrame | None:
+    def _parse(
+        self, block: bytes, numbers: Collection[int], as_floats: bool = False
+    ) -> pl.DataFrame | None:
         import polars as pl
 
-        schema = {
-            f"column_{at + 1}": pl.Float64 if at in numbers else pl.String
-            for at in range(len(self.header))
-        }
+        def dtype(at: int) -> type[pl.DataType]:
+            if at not in numbers:
+                return pl.String
+            return pl.Float64 if as_floats or at in self.fractional else pl.Int64
+
+        schema = {f"column_{at + 1}": dtype(at) for at in range(len(self.header))}
         try:
             return pl.read_csv(block, has_header=False, separator=self.separator, schema=schema)
         except pl.exceptions.PolarsError:
             return None
 
-    def _doubts(self, frame: pl.DataFrame, numbers: Collection[int], block: bytes) -> set[int]:
-        """Columns where parsing may have lost something: the text `NaN`, or leading zeros."""
-        import polars as pl
-
-        parsed = frame[:, sorted(numbers)]
-        sums = parsed.select(pl.all().sum()).row(0)
-        firsts = parsed.head(100).to_numpy()
-        is_whole = ~(np.floor(firsts) < firsts).any(axis=0)
-        has_zeros = is_whole.any() and self._has_leading_zeros(block)
-        return {
-            at
-            for at, total, whole in zip(sorted(numbers), sums, is_whole, strict=True)
-            if total != total or (whole and has_zeros)
-        }
-
     def _has_leading_zeros(self, block: bytes) -> bool:
         data = np.frombuffer(block, np.uint8)
         for start in range(0, len(data), _SLICE_BYTES):
             part = data[start : start + _SLICE_BYTES + 2]
-            opens = (part[:-2] == ord(self.separator)) | (part[:-2] <= ord('"'))
-            if (opens & (part[1:-1] == ord("0")) & (part[2:] - np.uint8(ord("0")) < 10)).any():
+            is_zero = part[1:-1] == ord("0")
+            is_zero &= part[2:] - np.uint8(ord("0")) < 10
+            # What can stand before a cell, a quote or a line break, comes before "-" and ".".
+            opens = part[:-2] <= ord(",")
+            if self.separator > ",":
+                opens |= part[:-2] == ord(self.separator)
+            if (is_zero & opens).any():
                 return True
         return block[:1] == b"0" and block[1:2].isdigit()
 
@@ -164,3 +160,18 @@ class Rectangles:
         if b'"' in block:
             is_separator &= ~np.logical_xor.accumulate(data == ord('"'))
         return int(np.count_nonzero(is_separator))
+
+
+def _only_mark(texts: Sequence[str]) -> str | None:
+    """The decimal mark, if the texts read with one and not with the other."""
+    styles = read_numbers([text for text in texts if text])
+    fitting = [mark for mark, values in styles.items() if None not in values]
+    return fitting[0] if len(fitting) == 1 else None
+
+
+def _holds_nan(frame: pl.DataFrame) -> bool:
+    """The text `NaN` is a marker, which the rule file must record as it was spelt."""
+    import polars as pl
+
+    sums = frame.select(pl.col(pl.Float64).sum())
+    return any(total != total for row in sums.rows() for total in row)

@@ -42,7 +42,7 @@ class DataFile:
                 block += file.readline(size)
                 # ASCII reads alike in UTF-8 and cp1252, so only other bytes tell which this is.
                 if decoder is None and (is_first or not block.isascii()):
-                    name = encoding or encoding_of(_whole_lines(block), self.name)
+                    name = encoding or encoding_of(_whole_characters(block, size), self.name)
                     decoder = None if name == "ascii" and not encoding else _decoder(name)
                 if decoder:
                     block = self._decoded(decoder, block)
@@ -77,6 +77,8 @@ def _decoder(encoding: str) -> codecs.IncrementalDecoder:
     return codecs.getincrementaldecoder(encoding)()
 
 
-def _whole_lines(block: bytes) -> bytes:
-    """In UTF-16, a cut after a newline's first byte leaves half a character."""
-    return block[:-1] if len(block) % 2 and block.endswith(b"\n") else block
+def _whole_characters(block: bytes, size: int) -> bytes:
+    """A block may end within a character: if it found no LF, or found half of one in UTF-16."""
+    if len(block) == 2 * size:
+        block = block[: block.rfind(b"\r") + 1] or block
+    return block[:-1] if len(block) % 2 and block.endswith((b"\n", b"\r")) else block

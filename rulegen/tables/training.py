@@ -5,6 +5,7 @@ from contextlib import suppress
 
 import numpy as np
 from msgspec.structs import replace
+from numpy.typing import NDArray
 
 from rulegen import progress
 from rulegen.errors import Place, RulegenError, quoted
@@ -29,7 +30,8 @@ def training_table(
     task: str | None,
     weight: str | None,
     extra: Sequence[str],
-) -> Table:
+) -> tuple[Table, dict[str, str]]:
+    """The table, and why each column that it lacks was left out."""
     names = Names(source.header, source.file)
     target_at = names.find(target, reading.mentions.get(target))
     weight_at = None if weight is None else names.find(weight, reading.mentions.get(weight))
@@ -57,10 +59,10 @@ def training_table(
     outcomes = loaded.keep_labelled(outcomes, target_at, source.file)
     typed = typer.notation.each(lambda at: typer.column(at, declared[at]), others)
     columns = dict(zip(others, typed, strict=True))
-    inputs = _screened(
-        [(columns[at], declared[at]) for at in input_at if at not in copies], outcomes
-    )
-    return Table(
+    candidates = [(columns[at], declared[at]) for at in input_at if at not in copies]
+    inputs, left_out = _screened(candidates, outcomes)
+    left_out |= {names.names[at]: "" for at, own in declared.items() if own.type == "ignore"}
+    table = Table(
         source.name,
         loaded.rows,
         inputs,
@@ -68,6 +70,7 @@ def training_table(
         None if weight_at is None else loaded.weights(columns[weight_at]),
         tuple(replace(columns[at], name=name) for at, name in zip(extra_at, extra, strict=True)),
     )
+    return table, left_out
 
 
 class Typer:
@@ -138,7 +141,9 @@ def _copies(names: Names, loaded: Loaded, target_at: int) -> Sequence[int]:
     return copies
 
 
-def _screened(columns: Sequence[tuple[Column, Declared]], target: Column) -> tuple[Column, ...]:
+def _screened(
+    columns: Sequence[tuple[Column, Declared]], target: Column
+) -> tuple[tuple[Column, ...], dict[str, str]]:
     reasons = {
         column.name: reason
         for column, declared in columns
@@ -148,12 +153,21 @@ def _screened(columns: Sequence[tuple[Column, Declared]], target: Column) -> tup
     inputs = tuple(column for column, _ in columns if column.name not in reasons)
     if screening.can_judge_leaks(len(target.data)):
         screening.note_leaks([c.name for c in inputs if predicts_alone(c, target)], target.name)
-    return inputs
+    return inputs, reasons
+
+
+def _may_be_unique_and_whole(data: NDArray[np.float64]) -> bool:
+    """Spares a sort. It is false only where `counter_reason` would find nothing."""
+    if (np.floor(data[:64]) < data[:64]).any():
+        return False
+    span = float(np.fmax.reduce(data)) - float(np.fmin.reduce(data))
+    return 2 * (span + 1) >= len(data) - np.count_nonzero(np.isnan(data))
 
 
 def _reason_to_leave_out(column: Column) -> str | None:
     data, rows = column.data, len(column.data)
-    if column.kind == "number" and screening.may_be_counter(column.name, rows):
+    is_named_so = column.kind == "number" and screening.may_be_counter(column.name, rows)
+    if is_named_so and _may_be_unique_and_whole(data):
         numbers = data[present(column)]
         if len(distinct := np.unique(numbers)) > 1:
             whole = bool((np.floor(distinct) == distinct).all())
