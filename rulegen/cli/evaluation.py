@@ -18,7 +18,7 @@ def render(result: Evaluation) -> str:
     rows = counted(result.rows, "weighted row" if result.weighted else "row")
     parts = [
         f"{plain(result.model)} on {plain(result.data)}: {rows}",
-        columns(list(_headlines(result)), "<><"),
+        columns(list(headlines(result)), "<><"),
     ]
     if result.labels:
         parts += [_confusion(result), _classes(result)]
@@ -33,7 +33,7 @@ def _interval(measures: Measures) -> str:
     return " to ".join(map(percent, measures.accuracy_interval or (None,)))
 
 
-def _headlines(result: Evaluation) -> Iterator[tuple[str, str, str]]:
+def headlines(result: Evaluation) -> Iterator[tuple[str, str, str]]:
     baseline = result.baseline
     if result.labels:
         yield "Accuracy", percent(result.accuracy), f"95% interval {_interval(result)}"

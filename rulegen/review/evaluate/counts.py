@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from rulegen.errors import RulegenError, quoted, suggestion
 from rulegen.model.types import Label, Model
 from rulegen.model.walk import used_inputs
-from rulegen.scoring.scorer import score
+from rulegen.scoring.scorer import Scored, score
 from rulegen.tables.table import Column, Table
 
 Floats = NDArray[np.float64]
@@ -50,9 +50,12 @@ class Tally(Struct, frozen=True):
         return self.rows if self.weights is None else self.weights
 
 
-def tally(model: Model, table: Table, by: str | None = None) -> Tally:
-    """Each row is a cell of its own, since grouping them would cost more than it saves."""
-    scored, target, weights = score(model, table), table.outcomes, table.weights
+def tally(model: Model, table: Table, by: str | None = None, scored: Scored | None = None) -> Tally:
+    """Each row is a cell of its own, since grouping them would cost more than it saves.
+
+    `scored` stands in for the model's own answers, as when they come from cross-validation.
+    """
+    scored, target, weights = scored or score(model, table), table.outcomes, table.weights
     labels: tuple[Label, ...] = ()
     actual, errors = target.data, None
     if model.output.is_number:
