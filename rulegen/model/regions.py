@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from msgspec import Struct
 
 from rulegen.model.box_index import BoxIndex, Term
+from rulegen.model.cells import bits_in
 from rulegen.model.formulas import (
     NEVER,
     Box,
@@ -14,6 +15,7 @@ from rulegen.model.formulas import (
     Formula,
     Within,
     every,
+    given,
     negated,
     terms,
 )
@@ -44,6 +46,25 @@ class Region(Struct, frozen=True):
         return (
             NOTHING if self is NOTHING or formula is NEVER else Region(box, demands, self.excluded)
         )
+
+    def within(self, other: Region) -> Region:
+        """The rows that are in both."""
+        box = self.box | {name: c & self.box.get(name, c) for name, c in other.box.items()}
+        if self is NOTHING or other is NOTHING or not all(box.values()):
+            return NOTHING
+        excluded = dict(self.excluded)
+        for index, boxes in other.excluded:
+            excluded[index] = excluded.get(index, 0) | boxes
+        demands = dict.fromkeys(self.demands + other.demands)
+        return Region(box, tuple(demands), tuple(excluded.items()))
+
+    def rest(self) -> Formula:
+        """What its rows meet beyond being in `box`, without the parts that the box settles."""
+        demands = list(self.demands)
+        for index, excluded in self.excluded:
+            touching = bits_in(index.touching(self.box, excluded))
+            demands += (negated(Every(index.terms[position])) for position in touching)
+        return every(given(demand, self.box) for demand in demands)
 
 
 EVERYTHING = Region()

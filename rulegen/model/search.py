@@ -26,12 +26,11 @@ from rulegen.model.formulas import (
     given,
     negated,
 )
-from rulegen.model.regions import Region
+from rulegen.model.regions import NOTHING, Region
 from rulegen.model.space import Space
-from rulegen.model.types import Value
 
 # A step is one case tried, or one condition looked at in it.
-FREE_STEPS = 200
+FREE_STEPS = 30
 SHARED_STEPS = 300_000
 
 _Case = tuple[Box, tuple[Formula, ...]]
@@ -47,41 +46,49 @@ class Search:
     def __init__(self, shared_steps: int = SHARED_STEPS) -> None:
         self._shared = shared_steps
         self._allowed = 0
+        self.gave_up = 0  # questions that ran out of steps
 
     def find(self, region: Region) -> Box | None:
         """A box whose rows are all in the region, or None if the region is empty.
 
         The box may be `{}`, which is every row. Do not change it. Raises `UndecidedError`.
         """
-        if not region.demands and not region.excluded:
-            return region.box
-        loan = self._shared // 2
-        self._allowed = FREE_STEPS + loan
-        try:
-            return self._explore(region)
-        finally:
-            self._shared -= loan - min(loan, max(0, self._allowed))
+        box = self._solve(region)
+        return None if box is None else _clear_part(region, box)
 
     def is_empty(self, region: Region) -> bool:
         """Whether the region is proved empty. Past the budget, it is not."""
         try:
-            return self.find(region) is None
+            return self._solve(region) is None
         except UndecidedError:
             return False
 
-    def example(self, space: Space, region: Region) -> dict[str, Value | None] | None:
-        """A row to show a person: slower than `find`, but a value is missing only if it must be."""
-        if (box := self.find(region)) is None:
-            return None
-        for name, domain in space.domains.items():
-            narrower = region.where(space.within(name, domain.present))
+    def find_plain(self, space: Space, region: Region) -> Box | None:
+        """Slower than `find`, for a row to show a person: a value is missing only if it must be."""
+        box, tried = self.find(region), set[str]()
+        while box and (absent := [n for n in box if box[n] == MISSING and n not in tried]):
+            tried.add(absent[0])
+            narrower = region.where(space.within(absent[0], space.domains[absent[0]].present))
             try:
-                found = box if box.get(name) != MISSING else self.find(narrower)
+                if (found := self.find(narrower)) is not None:
+                    box, region = found, narrower
             except UndecidedError:
                 break
-            if found is not None:
-                box, region = found, narrower
-        return space.row(box)
+        return box
+
+    def _solve(self, region: Region) -> Box | None:
+        """A box that meets the demands, and whose corner is in no excluded box."""
+        if region is NOTHING or not (region.demands or region.excluded):
+            return None if region is NOTHING else region.box
+        loan = self._shared // 2
+        self._allowed = FREE_STEPS + loan
+        try:
+            return self._explore(region)
+        except UndecidedError:
+            self.gave_up += 1
+            raise
+        finally:
+            self._shared -= loan - min(loan, max(0, self._allowed))
 
     def _explore(self, region: Region) -> Box | None:
         stack: list[Iterator[_Case]] = [iter([(region.box, region.demands)])]
@@ -93,7 +100,7 @@ class Search:
                 if not demands:
                     obstacle = _obstacle(region, box)
                     if obstacle is None:
-                        return _clear_part(region, box)
+                        return box
                     demands = (obstacle,)
                 stack.append(_cases(box, demands))
         return None

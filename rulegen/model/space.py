@@ -11,7 +11,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 
-from rulegen.model.cells import Choices, Domain, Line
+from rulegen.model.cells import MISSING, Choices, Domain, Line
 from rulegen.model.formulas import Box, Every, Formula, Within, every, some, within
 from rulegen.model.types import And, Condition, Input, Model, Test, Value
 from rulegen.model.walk import all_of, any_of, branches_in, tests_in
@@ -43,10 +43,14 @@ class Space:
         conditions = [branch.condition for branch in branches_in(model.root)]
         return cls(model.inputs, conditions + [claim.premise for claim in model.assertions])
 
-    def formula(self, condition: Condition) -> Formula:
+    def formula(self, condition: Condition, missing_passes: bool = False) -> Formula:
+        """With `missing_passes`, a missing value meets each comparison, as in a premise."""
         if isinstance(condition, Test):
-            return self.within(condition.input, self.domains[condition.input].cells(condition))
-        parts = map(self.formula, condition.parts)
+            cells = self.domains[condition.input].cells(condition)
+            if missing_passes and condition.value is not None:
+                cells |= MISSING
+            return self.within(condition.input, cells)
+        parts = (self.formula(part, missing_passes) for part in condition.parts)
         return every(parts) if isinstance(condition, And) else some(parts)
 
     def within(self, name: str, cells: int) -> Formula:

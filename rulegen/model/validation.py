@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from datetime import date
 from typing import TypeVar
 
-from rulegen.errors import Diagnostic, Place, quoted, suggestion
+from rulegen.errors import Diagnostic, Place, RulegenError, quoted, suggestion
 from rulegen.model.types import (
     MAX_SCORE_SUM,
     Assertion,
@@ -50,6 +50,13 @@ def errors(model: Model) -> list[Diagnostic]:
     checker = _Checker(model)
     found = [*_declarations(model), *_pins(model), *checker.errors()]
     return sorted(found, key=lambda error: (error.place.line, error.place.column))
+
+
+def require_valid(model: Model) -> None:
+    if found := errors(model):
+        first = found[0]
+        more = f" (`rulegen check` lists all {len(found)} errors)" if found[1:] else ""
+        raise RulegenError(first.message + more, first.place, first.help, first.code)
 
 
 def _error(code: str, place: Place, message: str, help: str) -> Diagnostic:

@@ -30,7 +30,7 @@ def test_a_row_is_found_for_just_the_rules_that_some_row_reaches(either_way):
             assert (box is not None) == (id(rule) in reached), seed
             if box is not None:
                 assert reach(model.root, space.row(box)) is rule, seed
-                assert reach(model.root, search.example(space, region)) is rule, seed
+                assert reach(model.root, space.row(search.find_plain(space, region))) is rule, seed
 
 
 def test_rows_of_awkward_models_are_possible_values_and_reach_their_rules():

@@ -7,6 +7,9 @@ from datetime import date
 
 from msgspec.structs import replace
 
+from rulegen.model.formulas import every
+from rulegen.model.regions import rule_regions
+from rulegen.model.space import Space
 from rulegen.model.types import (
     Assertion,
     Branch,
@@ -257,3 +260,47 @@ class _Maker:
         operator = self.rng.choice(("<", ">=", "!=") if output.is_number else ("==", "!=", "!="))
         conclusion = Test(output.name, operator, self.outcome(output))
         return Assertion(self.condition(), conclusion, self.comments())
+
+
+def numbers_model(root, inputs=16):
+    """A model of the numbers x0, x1 ... with the labels 0, 1 and 2."""
+    declared = tuple(Input(f"x{n}", "number") for n in range(inputs))
+    return Model("m", declared, Output("out", (0, 1, 2)), root)
+
+
+def large_tree(rng, leaves, inputs=16):
+    """A tree in which every leaf is reached, as a learner would write it."""
+
+    def grow(leaves, bounds):
+        if leaves == 1:
+            return Leaf(rng.randrange(3))
+        name = f"x{rng.randrange(inputs)}"
+        low, high = bounds.get(name, (0.0, 1000.0))
+        cut = low + (high - low) * rng.uniform(0.3, 0.7)
+        left = rng.randint(1, leaves // 2)
+        branch = Branch(Test(name, "<", cut), grow(left, bounds | {name: (low, cut)}))
+        return chain([branch], grow(leaves - left, bounds | {name: (cut, high)}))
+
+    return numbers_model(grow(leaves, {}), inputs)
+
+
+def long_list(rng, rules, inputs=16, tests=6):
+    """An ordered list of overlapping rules with random cuts."""
+
+    def rule():
+        names = rng.sample(range(inputs), tests)
+        parts = [Test(f"x{n}", rng.choice(("<", ">=")), rng.randint(1, 15) * 1.0) for n in names]
+        return Branch(all_of(parts), Leaf(rng.randrange(3)))
+
+    return numbers_model(chain([rule() for _ in range(rules)], Leaf(0)), inputs)
+
+
+def as_flat_list(model):
+    """The same meaning, with each leaf's whole path as its condition, in reverse order."""
+    space = Space.of(model)
+    paths = [
+        (every([space.boxed(region.box), *region.demands]), rule)
+        for rule, region in rule_regions(space, model.root)
+    ]
+    branches = [Branch(space.condition(path), rule) for path, rule in reversed(paths[1:])]
+    return replace(model, root=chain(branches, paths[0][1]))
