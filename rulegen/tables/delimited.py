@@ -35,12 +35,14 @@ class DelimitedFile:
         csv.field_size_limit(max(csv.field_size_limit(), MAX_CELL_CHARACTERS))
         self.file = file
         lines = list(islice(file.lines(), HEAD_ROWS + (reading.header or 0)))
-        if any("\0" in line for line in lines):
-            raise RulegenError(
-                "this is not a text file",
-                Place(file.name),
-                "save the table as CSV, xlsx, Parquet, JSON Lines or ARFF",
-            )
+        for number, line in enumerate(lines, 1):
+            if "\0" in line:
+                raise RulegenError(
+                    "this is not a text file: it holds a NUL character",
+                    Place(file.name, number),
+                    "save the table as CSV, xlsx, Parquet, JSON Lines or ARFF,"
+                    " or give its `encoding:` (--encoding)",
+                )
         hint = _EXCEL_HINT.fullmatch(lines[0]) if lines else None
         if hint:
             lines[0] = "\n"

@@ -5,11 +5,16 @@ from collections.abc import Sequence
 
 from rulegen.model.values import NUMBER_TEXT
 from rulegen.tables.notation import Parsed
+from rulegen.tables.spellings import NARROW
 
 # In a column of numbers, dates or booleans these mean missing, in any letter case.
 MARKERS = frozenset(
-    ("?", "na", "n/a", "n.a.", "#n/a", "<na>", "nan", "nat", "null", "(null)", "\\n")
-) | frozenset(("-", "--", "–", "—", "."))
+    (
+        *("?", "-", "--", "–", "—", ".", "na", "n/a", "n.a.", "<na>", "nan", "nat"),
+        *("null", "(null)", "\\n"),  # from databases
+        *("#n/a", "#div/0!", "#num!", "#value!", "#ref!", "#name?"),  # from spreadsheets
+    )
+)
 _LEADING_ZERO = re.compile(r"0[0-9]+")
 _CURRENCY = (
     r"(?:(?:US|CA|AU|NZ|HK|[ACRS])?\$|[€£¥₹₩₽₺₪₫₱฿¢]|USD|EUR|GBP|CHF|JPY|CAD|AUD|INR|CNY|kr\.?|zł)"
@@ -64,7 +69,7 @@ def _with_comma(plain: str) -> float | None:
 
 
 def _undressed(text: str) -> tuple[float | None, float | None]:
-    match = _DRESSED.fullmatch(text.replace("−", "-"))
+    match = _DRESSED.fullmatch(text if text.isascii() else text.replace("−", "-").translate(NARROW))
     if match is None:
         infinite = float(text) if _INFINITY.fullmatch(text) else None
         return infinite, infinite

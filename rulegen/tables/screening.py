@@ -46,14 +46,14 @@ def _last_word(name: str) -> str:
 
 def category_reason(values: Sequence[Label], present: int, rows: int) -> str | None:
     """Why to leave out a category with these distinct values, present in so many rows."""
-    if rows < _FEWEST_ROWS or len(values) < 20 or 2 * len(values) < present:
+    if rows < _FEWEST_ROWS or len(values) < 20 or 5 * len(values) < present:
         return None
     texts = [str(value) for value in values]
     if 2 * sum(text.startswith(("http://", "https://", "www.")) for text in texts) > len(texts):
         return LINKS
     if sum(text.count(" ") for text in texts) >= 4 * len(texts):
         return FREE_TEXT
-    return ID_LIKE if len(values) >= 0.8 * present else None
+    return ID_LIKE if 3 * len(values) > 2 * present else None
 
 
 def sameness_reason(present: int, rows: int, varies: bool) -> str | None:

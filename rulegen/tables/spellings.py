@@ -3,14 +3,19 @@
 import unicodedata
 from collections.abc import Callable, Iterable
 
+# Full-width letters and digits, as East Asian keyboards type them, to ASCII.
+NARROW = {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)}
 _SHORT_WORDS = frozenset(("no", "ok", "on"))
 _INITIALS = ({"y", "n"}, {"t", "f"}, {"m", "f"})
 
 
 def folded(text: str) -> str:
     """The text without its letter case, its padding, or the way its accents are encoded."""
-    plain = text if text.isascii() else unicodedata.normalize("NFC", text)
-    return " ".join(plain.split()).casefold()
+    return " ".join(_plain(text).split()).casefold()
+
+
+def _plain(text: str) -> str:
+    return text if text.isascii() else unicodedata.normalize("NFC", text).translate(NARROW)
 
 
 def spelling_key(texts: Iterable[str], exact: bool = False) -> Callable[[str], str]:
@@ -31,6 +36,6 @@ def spelling_key(texts: Iterable[str], exact: bool = False) -> Callable[[str], s
         if len(fold) > 3 or fold in words:
             return fold
         as_a_word = len(fold) == 3 and text in (text.lower(), text.upper(), text.capitalize())
-        return fold if as_a_word else unicodedata.normalize("NFC", text)
+        return fold if as_a_word else _plain(text)
 
     return key

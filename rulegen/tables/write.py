@@ -1,18 +1,22 @@
 """Write a table batch by batch: as CSV, or as the suffix of its file asks."""
 
 import gzip
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack
 from io import BytesIO
+from itertools import chain, count
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any, BinaryIO, cast
 
 import polars as pl
+from numpy.typing import NDArray
 
-from rulegen.errors import Place, RulegenError
-from rulegen.tables.batch import Names
+from rulegen import progress
+from rulegen.errors import Place, RulegenError, quoted
+from rulegen.tables.batch import Batch, Names
 from rulegen.tables.raw import text_of
+from rulegen.tables.spellings import folded
 
 # The header, the batches (at least one), the file, and whether to let
 # text run as a formula.
@@ -27,7 +31,45 @@ _HARMLESS = (
 )
 
 
-def frame_of(columns: Sequence[Any]) -> pl.DataFrame:
+def write_extended(
+    parts: Iterator[tuple[Batch, Mapping[str, NDArray[Any]]]],
+    writer: Writer,
+    file: BinaryIO,
+    raw: bool,
+    shows_progress: bool,
+) -> None:
+    """Writes each batch of a file as it came, with more columns beside it."""
+    first = next(parts)
+
+    def frames() -> Iterator[pl.DataFrame]:
+        rows = 0
+        for batch, added in chain([first], parts):
+            yield _frame([*batch.columns, *map(_series, added.values())])
+            rows += batch.rows
+            if shows_progress:
+                progress.step(f"wrote {rows:,} rows")
+
+    writer(_extended_header(first[0].header, first[1]), frames(), file, raw)
+
+
+def _extended_header(header: Sequence[str], added: Iterable[str]) -> list[str]:
+    names = list(header)
+    taken = {folded(name) for name in header}
+    for name in added:
+        if folded(name) in taken:
+            numbered = (f"{name}_{number}" for number in count(2))
+            names.append(next(other for other in numbered if folded(other) not in taken))
+            progress.note(f"{quoted(name)} is taken, so the new column is {quoted(names[-1])}")
+        else:
+            names.append(name)
+    return names
+
+
+def _series(array: NDArray[Any]) -> pl.Series:
+    return _texts(array.tolist()) if array.dtype == object else pl.Series(array, nan_to_null=True)
+
+
+def _frame(columns: Sequence[Any]) -> pl.DataFrame:
     """Columns go by position, since a header may repeat a name. Plain sequences hold text."""
     return pl.DataFrame(
         {
@@ -61,11 +103,9 @@ def writer_for(path: Path | None) -> Writer:
         with ExitStack() as stack:
             if name.endswith(".gz"):
                 file = cast("BinaryIO", stack.enter_context(gzip.GzipFile("", "wb", 6, file, 0)))
-            # The header waits for the first rows, so that bad input leaves no output at all.
-            names = _csv(frame_of([[name] for name in header]), separator, raw)
+            file.write(_csv(_frame([[name] for name in header]), separator, raw))
             for frame in frames:
-                file.write(names + _csv(frame, separator, raw))
-                names = b""
+                file.write(_csv(frame, separator, raw))
 
     return write
 
