@@ -87,13 +87,12 @@ class _Drawing:
             if name is not None and len(branches) > 1 and _are_disjoint_choices(branches):
                 questions.append((self.box([self.wording.name(name)]), "otherwise"))
                 for branch in branches:
-                    clause = self.wording.clauses(branch.condition)[0]
+                    clause = self.wording.lines(branch.condition)[0]
                     choice = clause.removeprefix(f"{self.wording.name(name)} is ")
                     self.edges.append((questions[-1][0], self.draw(branch.then), _label([choice])))
                 continue
             for branch in branches:
-                first, *others = self.wording.clauses(branch.condition)
-                questions.append((self.box([first, *(f"and {other}" for other in others)]), "no"))
+                questions.append((self.box(self.wording.lines(branch.condition)), "no"))
                 self.edges.append((questions[-1][0], self.draw(branch.then), _label(["yes"])))
         following = [*(number for number, _ in questions[1:]), self.draw(node.otherwise)]
         for (number, answer), after in zip(questions, following, strict=True):

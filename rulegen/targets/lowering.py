@@ -7,12 +7,14 @@ its sums and carry on, so they need `else`, and compilers count each `else if` a
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import groupby
+from operator import attrgetter
 from typing import Literal, TypeVar
 
 from msgspec import Struct
 
-from rulegen.model.types import And, Condition, Decision, Ensemble, Leaf, Node, Test
-from rulegen.model.walk import rule_names
+from rulegen.model.types import And, Branch, Condition, Decision, Ensemble, Leaf, Node, Test
+from rulegen.model.walk import any_of, rule_names
 from rulegen.targets.rendering import render
 from rulegen.targets.syntax import MOST_INLINE_VALUES, Expression, Function, Role, Syntax, Variable
 
@@ -97,7 +99,8 @@ class _Lowering:
         return self.decision(node, role)
 
     def decision(self, node: Decision, role: Role) -> _Block:
-        arms = [(self.condition(b.condition), self.block(b.then, role)) for b in node.branches]
+        branches = _without_twins(node.branches) if role == "trees" else node.branches
+        arms = [(self.condition(b.condition), self.block(b.then, role)) for b in branches]
         rest = self.block(node.otherwise, role)
         most_size, else_depth = self.syntax.most_size, int(role == "trees")
         for condition, then in reversed(arms):
@@ -201,6 +204,16 @@ class _Lowering:
             lines.append(syntax.give(ending, block.name, at))
         if needs_else:
             lines.extend(syntax.close(pad))
+
+
+def _without_twins(branches: Sequence[Branch]) -> Sequence[Branch]:
+    """Neighbours that do the same become one branch, as a person or a linter would have it."""
+    if len(branches) == 1:
+        return branches
+    return [
+        Branch(any_of(branch.condition for branch in twins), then)
+        for then, twins in groupby(branches, attrgetter("then"))
+    ]
 
 
 def _union(content: Iterable[_Code]) -> tuple[int, int]:

@@ -16,7 +16,9 @@ from rulegen.targets.syntax import Expression, Function, Item, Junction, Syntax,
 # Past this, adding to a few labels' sums beats adding one long integer.
 _MOST_PACKED_DIGITS = 60
 _MOST_INLINE_CHARACTERS = 44
-_RESERVED = "bool divmod float index int isnan l max range row str sums total type"
+_USUAL_TYPES = {"number": "float", "text": "str", "integer": "int", "boolean": "bool"}
+_RESERVED = "bool float int isnan l max row str sums total"
+_BOUND = re.compile(r"(\w+) ([<>]=?) (\S+)")
 _OPPOSITES = {"<": ">=", "<=": ">", ">": "<=", ">=": "<"}
 _STRING_OR_COMMENT = re.compile(r"""#.*|"(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*'""")
 _RETURNS_BOTH_BOOLEANS = re.compile(r"return (?:True|False)\n(?: *#.*\n)? *return (?:True|False)")
@@ -66,12 +68,16 @@ class _Python(Syntax):
 
     def condition(self, parts: Sequence[Expression], operator: Literal["and", "or"]) -> Expression:
         """In a forest, `not x > 5` stands for `x <= 5 or isnan(x)`, and saves the call."""
-        match parts:
-            case [str(first), str(second)] if operator == "or" and self.model.ensemble:
-                name, sign, bound = (*first.split(" ", 2), "", "")[:3]
-                if sign in _OPPOSITES and second == f"isnan({name})":
-                    return f"not {name} {_OPPOSITES[sign]} {bound}"
-        return joined(operator, parts)
+        if operator == "and" or self.model.ensemble is None:
+            return joined(operator, parts)
+        shorter: list[Expression] = []
+        for part in parts:
+            bound = shorter and isinstance(shorter[-1], str) and _BOUND.fullmatch(shorter[-1])
+            if bound and part == f"isnan({bound[1]})":
+                shorter[-1] = f"not {bound[1]} {_OPPOSITES[bound[2]]} {bound[3]}"
+            else:
+                shorter.append(part)
+        return joined(operator, shorter)
 
     def is_missing(self, variable: Variable, negated: bool) -> str:
         if variable.is_double:
@@ -143,40 +149,49 @@ class _Python(Syntax):
     def reading(self, variable: Variable) -> str:
         """Checks the input's type in place where it can: a call costs more than most rules."""
         name, key, pad = variable.name, self.string(variable.column), self.indent
-        markers: list[Item] = []
+        arguments = ["row", key]
         if variable.markers:
             literals = dict.fromkeys(map(self.literal, variable.markers))
-            markers.append(self.named_set("_missing", literals))
-        convert = (f"{name} = _{variable.form}(", ["row", key, *markers], ")")
-        unusual = self.unusual(variable)
-        fetch = f"{pad}{name} = row[{key}]"
-        if unusual is None or len(fetch) > self.width:
+            arguments.append(self.named_set("_missing", literals))
+        convert = (f"{name} = _{variable.form}(", arguments, ")")
+        lines = [f"{pad}{name} = row[{key}]"]
+        if variable.form == "date" or len(lines[0]) > self.width:
             return self.listed(convert, pad)
-        return "\n".join(
-            (fetch, self.open_branch(unusual, pad, False), self.listed(convert, pad * 2))
-        )
+        types = [_USUAL_TYPES[variable.form]]
+        if variable.form == "number" and self.may_stay_an_int(variable):
+            types.append("int")
+        elif variable.form == "number":
+            lines += [f"{pad}if {name}.__class__ is int:", f"{pad * 2}{name} = float({name})"]
+        lines.append(self.open_branch(self.unusual(variable, types), pad, False))
+        return "\n".join([*lines, self.listed(convert, pad * 2)])
 
-    def unusual(self, variable: Variable) -> Expression | None:
+    def may_stay_an_int(self, variable: Variable) -> bool:
+        """A forest compares each input so often that the quicker float is worth making."""
+        has_number_markers = not all(isinstance(marker, str) for marker in variable.markers)
+        is_exact = variable.column not in self.meets_large_numbers
+        return is_exact and not has_number_markers and self.model.ensemble is None
+
+    def unusual(self, variable: Variable, types: Sequence[str]) -> Expression:
         """What holds unless the value as given is ready for use."""
-        if variable.form == "date":
-            return None
-        exact = {
-            "number": ["float", "int"],
-            "text": ["str"],
-            "integer": ["int"],
-            "boolean": ["bool"],
-        }
-        types = exact[variable.form][: 1 if variable.column in self.meets_large_numbers else 2]
-        signs = [joined("and", (f"type({variable.name}) is not {kind}" for kind in types))]
+        # `x.__class__` is quicker than `type(x)`.
+        signs = [joined("and", (f"{variable.name}.__class__ is not {kind}" for kind in types))]
         is_text = variable.form == "text"
-        markers = [marker for marker in variable.markers if isinstance(marker, str) == is_text]
-        if markers:
-            if variable.form == "number" and max(map(abs, cast("list[float]", markers))) >= 2**53:
-                return None
+        if markers := [marker for marker in variable.markers if isinstance(marker, str) == is_text]:
             signs.append(self.is_among(variable, [*[""] * is_text, *markers], False))
         elif is_text:
             signs.append(f"not {variable.name}")
         return joined("or", signs)
+
+    def unpacking(self) -> str:
+        """The line that takes each label's sum out of the total."""
+        places = [self.digits * later for later in range(len(self.model.output.labels))]
+        sums = [
+            "total"
+            + f" // 10**{place}" * (place > 0)
+            + f" % 10**{self.digits}" * (place < places[-1])
+            for place in reversed(places)
+        ]
+        return self.listed(("sums = [", sums, "]"), self.indent)
 
 
 @lru_cache(maxsize=4096)

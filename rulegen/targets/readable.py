@@ -41,6 +41,9 @@ class _InputUse(Struct, frozen=True):
 class _Markdown(Wording):
     """Users' text goes in code spans, within which nothing is markup."""
 
+    def keyword(self, word: str) -> str:
+        return f"**{word}**"
+
     def name(self, name: str) -> str:
         return name if super().name(name) == name == self.prose(name) else _code_span(name)
 
@@ -139,7 +142,7 @@ def _sentences(model: Model, rules: Listing, wording: Wording) -> list[_Sentence
             )
             clauses = []
         else:
-            opening, clauses = "IF", wording.clauses(condition)
+            opening, clauses = "IF", wording.lines(condition)
         if isinstance(rule, Ensemble):
             return _Sentence(number, opening, clauses, "the trees decide", "", "")
         outcome, facts = wording.outcome(model.output, rule), evidence(model.output, rule)

@@ -6,12 +6,13 @@ from itertools import groupby
 
 from rulegen.language.literals import format_value
 from rulegen.model.meaning import leaf_answer
-from rulegen.model.types import And, Condition, Leaf, Or, Output, Test, Value
+from rulegen.model.types import And, Condition, Leaf, Output, Test, Value
 from rulegen.targets.listing import sole_input
 
 _PLAIN_NAME = re.compile(r"[^\W_]+(?:[ _.-][^\W_]+)*")
 _PLAIN_VALUE = re.compile(r"[^\W_]+(?:[_./-][^\W_]+)*")
 _OUR_WORDS = frozenset(("and", "or", "not", "nor", "neither", "is", "missing", "if", "then"))
+_LONGEST_CLAUSE = 80
 _FLIPPED = {">": "<", ">=": "<="}
 
 
@@ -30,43 +31,72 @@ class Wording:
     def prose(self, text: str) -> str:
         return text if text.isprintable() else format_value(text)
 
-    def clauses(self, condition: Condition) -> list[str]:
-        """What must all hold."""
-        if not isinstance(condition, And):
-            return [self._clause(condition, bracket=False)]
-        return self._conjuncts(condition.parts)
+    def keyword(self, word: str) -> str:
+        return word
+
+    def lines(self, condition: Condition) -> list[str]:
+        """A clause on each line. Every line after the first starts with AND or OR."""
+        word, clauses = self._clauses(condition)
+        lines: list[str] = []
+        for clause in clauses:
+            lead = f"{self.keyword(word)} " if lines else ""
+            text = self._inline(clause)
+            if len(text) > _LONGEST_CLAUSE and not isinstance(clause, str):
+                first, *others = self.lines(clause)
+                lines += [f"{lead}({first}", *(f"    {other}" for other in others)]
+                lines[-1] += ")"
+            else:
+                lines.append(lead + text)
+        return lines
+
+    def _clauses(self, condition: Condition) -> tuple[str, list[str | Condition]]:
+        """The word that joins the clauses. All that is said of one input makes one clause."""
+        if isinstance(condition, Test):
+            return "AND", [self._test(condition)]
+        clauses: list[str | Condition] = []
+        for name, group in groupby(condition.parts, sole_input):
+            parts = list(group)
+            if name is None:
+                clauses += parts
+            elif isinstance(condition, And):
+                clauses += self._conjuncts(parts)
+            else:
+                clauses.append(self._alternatives(parts))
+        return "AND" if isinstance(condition, And) else "OR", clauses
+
+    def _inline(self, clause: str | Condition) -> str:
+        if isinstance(clause, str):
+            return clause
+        word, clauses = self._clauses(clause)
+        return "(" + f" {self.keyword(word)} ".join(map(self._inline, clauses)) + ")"
 
     def _conjuncts(self, parts: Sequence[Condition]) -> list[str]:
-        found: list[str] = []
-        for _, group in groupby(parts, sole_input):
-            match list(group):
-                case [Test(name, ">" | ">=") as low, Test(_, "<" | "<=") as high]:
-                    bounds = self.value(low.values[0]), self.value(high.values[0])
-                    middle = f"{_FLIPPED[low.operator]} {self.name(name)} {high.operator}"
-                    found.append(f"{bounds[0]} {middle} {bounds[1]}")
-                case others:
-                    found += [self._clause(part, bracket=True) for part in others]
-        return found
+        match parts:
+            case [Test(name, ">" | ">=") as low, Test(_, "<" | "<=") as high]:
+                least, most = self.value(low.values[0]), self.value(high.values[0])
+                return [
+                    f"{least} {_FLIPPED[low.operator]} {self.name(name)} {high.operator} {most}"
+                ]
+        return [
+            self._test(part) if isinstance(part, Test) else f"({self._alternatives(part.parts)})"
+            for part in parts
+        ]
 
-    def _clause(self, condition: Condition, bracket: bool) -> str:
-        if isinstance(condition, Test):
-            return self._test(condition)
-        if isinstance(condition, And):
-            parts = self._conjuncts(condition.parts)
-            return f"({' and '.join(parts)})" if len(parts) > 1 else parts[0]
-        text = self._alternatives(condition)
-        return f"({text})" if bracket else text
-
-    def _alternatives(self, condition: Or) -> str:
-        match condition.parts:
-            case [Test(name) as test, Test(other, "is missing")] if name == other:
-                if test.operator in ("!=", "not in"):
-                    return f"{self.name(name)} is missing or {self._none_of(test.values)}"
-                if test.operator in ("==", "in"):
-                    choices = [*map(self.value, test.values), "missing"]
-                    return f"{self.name(name)} is {_listed(choices)}"
+    def _alternatives(self, parts: Sequence[Condition]) -> str:
+        match parts:
+            case [Test(name, "!=" | "not in") as test, Test(_, "is missing")]:
+                return f"{self.name(name)} is missing or {self._none_of(test.values)}"
+            case [Test(name, "==" | "in") as test, Test(_, "is missing")]:
+                choices = [*map(self.value, test.values), "missing"]
+                return f"{self.name(name)} is {_listed(choices)}"
+            case [Test() as test, Test(_, "is missing")]:
                 return f"{self._test(test)} or is missing"
-        return " or ".join(self._clause(part, bracket=True) for part in condition.parts)
+        return " or ".join(
+            self._test(part)
+            if isinstance(part, Test)
+            else " and ".join(self._conjuncts(part.parts))
+            for part in parts
+        )
 
     def _test(self, test: Test) -> str:
         name = self.name(test.input)

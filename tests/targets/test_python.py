@@ -8,10 +8,10 @@ import pandas as pd
 import pytest
 
 from rulegen.language.parser import parse
-from rulegen.model.types import Input
+from rulegen.model.types import Branch, Decision, Input, Leaf, Test
 from rulegen.targets.options import Options
 from rulegen.targets.registry import compile_model
-from tests.support.cases import CASES, LOANS, one_test, random_models
+from tests.support.cases import CASES, LOANS, forest, one_test, random_models
 from tests.support.languages import disagreements, needs
 
 ROW = {"age": 30, "income": 100.0, "region": "south", "opened on": "2019-12-31", "verified": True}
@@ -92,6 +92,8 @@ def test_it_runs_on_python_3_9(monkeypatch):
 def generated(tmp_path_factory):
     folder = tmp_path_factory.mktemp("generated")
     models = [parse(LOANS), *(build() for name, build in CASES.items() if "deep" not in name)]
+    twins = (Branch(Test("x", sign, 1.0), Leaf((1, 2))) for sign in "<>")
+    models.append(forest([Decision(tuple(twins), Leaf((2, 1)))]))
     for number, model in enumerate(models):
         everything = Options("python", explain=True, probabilities=bool(model.output.labels))
         for kind, options in (("plain", Options("python")), ("full", everything)):

@@ -58,6 +58,12 @@ def test_a_list_keeps_its_order_its_pins_and_its_reasons():
     assert page.endswith("6. **OTHERWISE** decision is `decline`.\n")
 
 
+def test_alternatives_about_different_inputs_get_lines_of_their_own():
+    page = compile_model(parse(LOANS), Options("text"))
+    assert "2. IF age is missing\n   OR income is missing\n   OR verified is false\n" in page
+    assert "   AND (income >= 52000 OR opened on < 2020-01-01)\n" in page
+
+
 def test_counts_without_a_matching_fingerprint_are_called_stale():
     assert "out of date" in text('always: "no" ["no": 3]')
     assert text('always: "no"') == "Rules for out\n\n1. ALWAYS out is no\n"

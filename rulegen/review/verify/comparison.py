@@ -86,8 +86,8 @@ def _runner(options: Options, database: str | None) -> Callable[[Sequence[Job]],
         )
     if database and options.to != "sql":
         raise RulegenError(f"--database does not apply to {options.to}", help="it is for sql")
-    run: Callable[[Sequence[Job]], list[Replies]]
-    run = import_module(f"rulegen.review.verify.{options.to}").run
+    module = import_module(f"rulegen.review.verify.{options.to}")
+    run: Callable[[Sequence[Job]], list[Replies]] = module.run
     return run
 
 

@@ -24,6 +24,7 @@ Row = dict[str, Value | None]
 _MOST_SETTINGS = 24
 # Probing tests stops when the reference would have to try about this many conditions.
 _MOST_WORK = 5_000_000
+_MOST_VALUES = 1000  # of one set
 _MOST_NEAR_MISSES = 8
 
 
@@ -159,7 +160,7 @@ class _Prober:
 
     def values_for(self, test: Test) -> Iterator[Value | None]:
         declared, domain = self.inputs[test.input], self.space.domains[test.input]
-        for value in test.values:
+        for value in test.values[:: 1 + len(test.values) // _MOST_VALUES] + test.values[1:][-1:]:
             yield from _around(value)
         for value in test.values[:_MOST_NEAR_MISSES]:
             yield from _near_misses(value) if isinstance(value, str) else ()
