@@ -51,7 +51,7 @@ def render(result: Verification) -> str:
         lines.append("")
     sources = [(result.data_rows, "from the data"), (result.skipped, "that the target cannot hold")]
     undecided = result.rules - result.covered - result.unreachable
-    gaps = [(result.unreachable, "that no row can reach"), (undecided, "for which none was found")]
+    gaps = [(result.unreachable, "that no row can reach"), (undecided, "not tried")]
     lines.append(f"rows: {result.probes:,} probes{_counts(sources)}")
     lines.append(f"rules covered: {result.covered:,} of {result.rules:,}{_counts(gaps)}")
     return "\n".join(lines)

@@ -1,6 +1,8 @@
 """The generated code's answers beside the reference's."""
 
+import math
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from decimal import Decimal
 from importlib import import_module
 from typing import TYPE_CHECKING
 
@@ -10,7 +12,7 @@ from msgspec.structs import replace
 from rulegen import progress
 from rulegen.errors import RulegenError
 from rulegen.model.meaning import Row, answer
-from rulegen.model.types import Decision, Ensemble, Leaf, Model, Node, Value
+from rulegen.model.types import Leaf, Model
 from rulegen.model.values import missing_values
 from rulegen.model.walk import map_leaves, rule_names, used_inputs
 from rulegen.review.verify.probes import Probes, probes
@@ -27,7 +29,7 @@ _MOST_SHOWN = 5
 
 
 class Mismatch(Struct, frozen=True):
-    row: dict[str, Value | None]
+    row: dict[str, object]
     data_row: int | None  # from 1, among the user's rows; None for a probe
     rule: str
     field: str  # one of a Reply's
@@ -66,7 +68,7 @@ def verify_all(
         check_options(model, options)
         model = renamed(model, options.rename)
         progress.step("deriving probe rows")
-        found.append(probes(replace(model, root=_with_own_leaves(model.root))))
+        found.append(probes(model))
         rows = [*found[-1].rows, *data]
         jobs.append(Job(model, replace(options, rename={}), rows, code, database))
     progress.step(f"running the {options.to} code")
@@ -98,36 +100,26 @@ def _rows_of(table: "Table", rename: Mapping[str, str]) -> list[Row]:
     return [dict(zip(names, row, strict=True)) for row in rows]
 
 
-def _with_own_leaves(node: Node) -> Node:
-    """Learners and the parser may use one object for equal leaves of an ensemble."""
-    if isinstance(node, Decision):
-        branches = tuple(replace(b, then=_with_own_leaves(b.then)) for b in node.branches)
-        return replace(node, branches=branches, otherwise=_with_own_leaves(node.otherwise))
-    if isinstance(node, Ensemble):
-        trees = tuple(replace(tree, root=_with_own_leaves(tree.root)) for tree in node.trees)
-        return replace(node, trees=trees)
-    return replace(node)
-
-
 def _judged(job: Job, found: Probes, replies: Replies | CodeFailure) -> Verification:
     result = Verification(
         passed=False,
         target=job.options.to or "",
         dialect=job.options.dialect,
         rules=found.rules,
-        covered=found.covered,
+        covered=0,
         unreachable=found.unreachable,
         probes=len(found.rows),
         data_rows=len(job.rows) - len(found.rows),
     )
     if isinstance(replies, CodeFailure):
-        return replace(result, covered=0, failure=str(replies))
+        return replace(result, failure=str(replies))
     mismatches = list(_mismatches(job, replies, len(found.rows)))
     # A user's own row says more to them than a probe does.
     first = sorted(mismatches, key=lambda mismatch: mismatch.data_row is None)[:_MOST_SHOWN]
     return replace(
         result,
         passed=not mismatches,
+        covered=found.covered(reply is not None for reply in replies),
         skipped=sum(reply is None for reply in replies),
         differing=len(mismatches),
         mismatches=first,
@@ -151,8 +143,16 @@ def _mismatches(job: Job, replies: Replies, probe_count: int) -> Iterator[Mismat
             wanted, given = getattr(expected, field), getattr(reply, field)
             if wanted != given or isinstance(wanted, bool) != isinstance(given, bool):
                 data_row = index - probe_count + 1 if index >= probe_count else None
-                yield Mismatch(dict(row), data_row, expected.rule or "", field, wanted, given)
+                yield Mismatch(_for_json(row), data_row, expected.rule or "", field, wanted, given)
                 break
+
+
+def _for_json(row: Row) -> dict[str, object]:
+    """JSON would write an infinite float as null, as if it were missing."""
+    return {
+        name: Decimal(value) if isinstance(value, float) and not math.isfinite(value) else value
+        for name, value in row.items()
+    }
 
 
 def _reference(model: Model, row: Row) -> Reply:

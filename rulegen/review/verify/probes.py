@@ -2,19 +2,20 @@
 
 import math
 import unicodedata
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from datetime import date
-from itertools import count
+from itertools import compress, count
 from random import Random
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from rulegen.model.formulas import Box
 from rulegen.model.meaning import holds, reach
 from rulegen.model.regions import EVERYTHING, Region, deciding, places
 from rulegen.model.search import Search, UndecidedError
 from rulegen.model.space import Space
-from rulegen.model.types import Branch, Ensemble, Input, Leaf, Model, Node, Test, Value
+from rulegen.model.types import Branch, Decision, Ensemble, Input, Leaf, Model, Node, Test, Value
 from rulegen.model.values import missing_values
 from rulegen.model.walk import branches_in, tests_in, used_inputs
 
@@ -31,8 +32,12 @@ _MOST_NEAR_MISSES = 8
 class Probes(Struct, frozen=True):
     rows: list[Row]
     rules: int  # an ensemble's leaves count, and the ensemble itself does not
-    covered: int
-    unreachable: int  # proved so; the search gave up on any that are neither
+    unreachable: int  # proved so; the search gave up on any that no row reaches either
+    reached: list[list[int]]  # for each of the first rows, the ids of the leaves that it gets to
+
+    def covered(self, answered: Iterable[bool]) -> int:
+        """How many rules are reached by the rows, of those made for rules, that got an answer."""
+        return len({leaf for leaves in compress(self.reached, answered) for leaf in leaves})
 
 
 class _Site(Struct, frozen=True):
@@ -45,13 +50,24 @@ class _Site(Struct, frozen=True):
 
 
 def probes(model: Model) -> Probes:
-    """Every leaf of the model must be an object of its own."""
+    model = replace(model, root=_with_own_leaves(model.root))
     prober = _Prober(model)
     prober.cover(model.root, EVERYTHING)
     rule_rows = len(prober.rows)
     prober.probe_tests(rule_rows)
     distinct = {repr(tuple(row.values())): row for row in prober.rows}
-    return Probes(list(distinct.values()), prober.rules, prober.covered, prober.unreachable)
+    return Probes(list(distinct.values()), prober.rules, prober.unreachable, prober.reached)
+
+
+def _with_own_leaves(node: Node) -> Node:
+    """Equal leaves may be one object, but rules are told apart here by identity."""
+    if isinstance(node, Decision):
+        branches = tuple(replace(b, then=_with_own_leaves(b.then)) for b in node.branches)
+        return replace(node, branches=branches, otherwise=_with_own_leaves(node.otherwise))
+    if isinstance(node, Ensemble):
+        trees = tuple(replace(tree, root=_with_own_leaves(tree.root)) for tree in node.trees)
+        return replace(node, trees=trees)
+    return replace(node)
 
 
 class _Prober:
@@ -69,8 +85,9 @@ class _Prober:
         self.trees = [tree.root for tree in model.ensemble.trees] if model.ensemble else []
         self.rows: list[Row] = []
         self.sites: list[_Site] = []
-        self.reached: set[int] = set()
-        self.rules = self.covered = self.unreachable = 0
+        self.reached: list[list[int]] = []
+        self.covered: set[int] = set()
+        self.rules = self.unreachable = 0
         self.probed_inputs: set[str] = set()
 
     def cover(self, root: Node, start: Region) -> None:
@@ -83,20 +100,22 @@ class _Prober:
                     self.cover(tree, region)
             else:
                 self.rules += 1
-                self.covered += id(place) in self.reached or self.add_row(place, region)
+                if id(place) not in self.covered:
+                    self.add_row(place, region)
 
-    def add_row(self, leaf: Leaf, region: Region) -> bool:
+    def add_row(self, leaf: Leaf, region: Region) -> None:
         try:
             box = self.search.find(region)
         except UndecidedError:
-            return False
+            return
         if box is None:
             self.unreachable += 1
-            return False
+            return
         self.rows.append(row := self.moved_into(box, self.random_row()))
-        if isinstance(leaf.outcome, tuple):
-            self.reached.update(id(reach(tree, row)) for tree in self.trees)
-        return True
+        is_in_a_tree = isinstance(leaf.outcome, tuple)
+        leaves = [reach(tree, row) for tree in self.trees] if is_in_a_tree else [leaf]
+        self.reached.append([*map(id, leaves)])
+        self.covered.update(self.reached[-1])
 
     def random_row(self) -> Row:
         row: Row = {}
