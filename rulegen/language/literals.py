@@ -54,7 +54,8 @@ def _quote(text: str, mark: str) -> str:
 def _escape(letter: str) -> str:
     if letter in _SHORT_ESCAPES:
         return "\\" + _SHORT_ESCAPES[letter]
-    units = letter.encode("utf-16-be", "surrogatepass").hex(" ", 2).split()
+    # A file's name may hold a byte that is no character, which becomes "?".
+    units = letter.encode("utf-16-be", "replace").hex(" ", 2).split()
     return "".join(f"\\u{unit}" for unit in units)
 
 

@@ -39,6 +39,10 @@ def test_any_name_and_text_survive(name, text):
     assert parse_condition(spelt, []) == test
 
 
+def test_a_file_name_that_is_not_utf_8_still_reads_back():
+    assert parse_condition(f"x == {format_value('caf' + chr(0xDCE9))}", []).value == "caf?"
+
+
 def test_any_double_survives():
     rng = random.Random(0)
     numbers = [struct.unpack("d", rng.randbytes(8))[0] for _ in range(1000)]

@@ -137,6 +137,8 @@ def test_what_does_not_apply_is_refused():
         evaluate(LABELS, table_of(LABELS, FEW), top="10%")
     with pytest.raises(RulegenError, match="predicts a number"):
         evaluate(NUMBERS, table_of(NUMBERS, rows_for(NUMBERS)), costs="balanced")
+    with pytest.raises(RulegenError, match="2,000 classes"):
+        evaluate(LABELS, table_of(LABELS, rows_for(LABELS).with_columns(y=pl.format("id{}", "x"))))
     with pytest.raises(RulegenError, match="no row"):
         evaluate(LABELS, table_of(LABELS, FEW).take(slice(0)))
 

@@ -1,4 +1,5 @@
 import random
+import re
 import shutil
 from contextlib import contextmanager
 
@@ -13,6 +14,7 @@ from rulegen.review.report.spread import importance
 from rulegen.scoring.evidence import recount
 from rulegen.scoring.scorer import reached
 from rulegen.tables.read import read_for_model, read_training
+from tests.support.models import all_rows, random_model
 
 LOANS = parse("""rulegen 1
 model loans
@@ -242,6 +244,20 @@ def test_each_kind_of_model_gets_the_parts_that_fit_it(opened, body, sections):
     model = parse(f"rulegen 1\nmodel m\ninput x: number\n{body}")
     with opened(model, table_of(model, pl.DataFrame({"x": [1, 2, 3], "y": [1, 2, 2]}))) as page:
         assert page.locator("h2").all_inner_texts() == sections
+
+
+def test_any_model_is_drawn_with_every_row_under_one_rule():
+    features = ("ensemble", "regression", "ranking", "evidence", "pins")
+    for seed in range(40):
+        rng = random.Random(seed)
+        model = random_model(rng, small=True, **{name: rng.random() < 0.3 for name in features})
+        rows = rng.choices(all_rows(model.inputs), k=rng.choice([1, 2, 40]))
+        outcomes = model.output.labels or (0.5, -3.0, 1e9)
+        table = table_of(model, [row | {"out": rng.choice(outcomes)} for row in rows])
+        page = report(model, table)
+        drawn = re.findall(r'class="rule">.*?class="figure">(\d+)<', page, re.S)
+        assert sum(map(int, drawn)) == (0 if model.ensemble else len(rows)), seed
+        assert not re.search(r"\b(nan|inf|None)\b", page.partition("<script")[0]), seed
 
 
 def test_the_page_holds_no_raw_rows():

@@ -8,7 +8,7 @@ from typing import Literal, TypeAlias
 import numpy as np
 from msgspec.structs import asdict, replace
 
-from rulegen.errors import RulegenError
+from rulegen.errors import RulegenError, quoted
 from rulegen.model.fingerprint import has_fresh_evidence
 from rulegen.model.types import Model
 from rulegen.model.walk import size
@@ -19,6 +19,7 @@ from rulegen.review.evaluate.results import Baseline, Evaluation, RuleResult, Sp
 from rulegen.review.evaluate.rules import measure_rules
 from rulegen.scoring.costs import cost_matrix
 from rulegen.spec.settings import Cost
+from rulegen.tables.options import MAX_CLASSES
 
 Costs: TypeAlias = Literal["balanced"] | Sequence[Cost]
 _UNSEEN_EXAMPLES = 10
@@ -79,6 +80,12 @@ def _require_measurable(model: Model, tally: Tally, costs: Costs, top: object) -
         raise RulegenError(f"{tally.data} has no row with a known outcome to evaluate on")
     if not tally.mass.any():
         raise RulegenError(f"every row of {tally.data} has a weight of 0")
+    if (strangers := len(tally.labels) - len(model.output.labels)) > MAX_CLASSES:
+        raise RulegenError(
+            f"{tally.data} has {strangers:,} classes that the model does not know, past the limit "
+            f"of {MAX_CLASSES:,}",
+            help=f"check that its column {quoted(model.output.name)} holds the actual outcomes",
+        )
     if top is not None and model.output.positive is None:
         raise RulegenError(
             "`top` needs a model that ranks",

@@ -59,9 +59,12 @@ class _Html(Wording):
     def value(self, value: Value) -> str:
         return f"\0data\1{wording.plain(value)}\0"
 
+    def keyword(self, word: str) -> str:
+        return f"\0em\1{word}\0"
+
     def condition(self, condition: Condition) -> Markup:
         pieces = []
-        for piece in " and ".join(self.clauses(condition)).split("\0"):
+        for piece in " ".join(map(str.strip, self.lines(condition))).split("\0"):
             tag, _, text = piece.rpartition("\1")
             if tag:
                 pieces.append(Markup("<{0}>{1}</{0}>").format(tag, text))
