@@ -8,7 +8,6 @@ from rulegen import api
 from rulegen.cli.common import FILE, emit, json_option, to_json
 from rulegen.cli.reading import reading_options
 from rulegen.language.formatter import format_value
-from rulegen.review.diff import diff
 from rulegen.review.diff_types import Change, Difference, OnData, Side
 from rulegen.review.wording import format_row
 from rulegen.targets.wording import counted
@@ -16,6 +15,7 @@ from rulegen.targets.wording import counted
 _STATUS = {"equivalent": 0, "different": 1, "undecided": 3}
 _SHOWN = 20
 _MOST_NAMES = 6
+_WIDTH = 95
 _EXTENTS = {
     "all": ("when {}", "for every row"),
     "unless earlier": ("when {}, unless an earlier rule applies", "unless an earlier rule applies"),
@@ -37,7 +37,7 @@ def command(
 
     Exit status: 0 equivalent, 1 different, 3 undecided.
     """
-    difference = diff(api.load(old), api.load(new), data, reading)
+    difference = api.diff(old, new, data, **reading)
     emit(to_json(difference) if as_json else render(difference, show_all))
     raise SystemExit(_STATUS[difference.result])
 
@@ -66,12 +66,17 @@ def _summary(difference: Difference) -> str:
     if not difference.changes:
         return f"different: {gaps or 'only the declarations change'}"
     found = f"the answer changes in {counted(len(difference.changes), 'region')}"
+    if difference.scope:
+        found += f", all where {difference.scope}"
     return f"different: {found}" + (f", and maybe in more: {gaps}" if gaps else "")
 
 
 def _change(change: Change) -> Iterator[str]:
     with_condition, without = _EXTENTS[change.extent]
-    yield with_condition.format(change.condition) if change.condition else without
+    condition = change.condition
+    if condition and len(condition) > _WIDTH and change.clauses:
+        condition = "\n and ".join(change.clauses)
+    yield with_condition.format(condition) if condition else without
     rows = "" if change.rows is None else f", on {counted(change.rows, 'row')}"
     yield f"  {_side(change.old)} -> {_side(change.new)}{rows}"
     if change.example:

@@ -58,6 +58,10 @@ class Region(Struct, frozen=True):
         demands = dict.fromkeys(self.demands + other.demands)
         return Region(box, tuple(demands), tuple(excluded.items()))
 
+    def obstacles(self) -> int:
+        """How many excluded boxes touch `box`."""
+        return sum(index.touching(self.box, boxes).bit_count() for index, boxes in self.excluded)
+
     def rest(self) -> Formula:
         """What its rows meet beyond being in `box`, without the parts that the box settles."""
         demands = list(self.demands)
@@ -78,11 +82,11 @@ class Chain:
     def __init__(self, space: Space, decision: Decision) -> None:
         self._space = space
         self.branches = decision.branches
-        # Lone tests are made when wanted: among 100,000 values, each would hold 12 kB.
+        # Tests of one value are made when wanted: among 100,000 values, each would hold 12 kB.
         self._compounds = {
             position: space.formula(branch.condition)
             for position, branch in enumerate(self.branches)
-            if not isinstance(branch.condition, Test)
+            if not isinstance(branch.condition, Test) or len(branch.condition.values) > 1
         }
         boxes: list[Term] = []
         spans: dict[int, range] = {}

@@ -20,7 +20,7 @@ from rulegen.model.types import Condition, Ensemble, Leaf, Output, Scores, Tree
 from rulegen.model.walk import tests_in
 
 # Leaves looked at for one question. One with more than two scores counts as several.
-MOST_LEAVES = 1_000_000
+MOST_LEAVES = 500_000
 
 # How much a leaf's scores help towards some answer.
 Merit = Callable[[Scores], float]
@@ -114,6 +114,11 @@ class ScoreSearch:
         leaves = self._router.reached(tree.root, region)
         return [(cast(Scores, cast(Leaf, leaf).outcome), rows) for leaf, rows in leaves]
 
+    def _spend(self, leaves: int) -> None:
+        self._looked_at += leaves
+        if self._looked_at > MOST_LEAVES:
+            raise UndecidedError
+
     def _explore(self, start: _Case, aim: Aim) -> Region | None:
         stack = [iter([start])]
         while stack:
@@ -123,9 +128,7 @@ class ScoreSearch:
             region, trees = case
             if not all(trees):
                 continue
-            self._looked_at += sum(map(len, trees)) * max(1, len(trees[0][0][0]) // 2)
-            if self._looked_at > MOST_LEAVES:
-                raise UndecidedError
+            self._spend(sum(map(len, trees)) * max(1, len(trees[0][0][0]) // 2))
             scores = [list({option[0] for option in options}) for options in trees]
             if not aim.is_possible(scores):
                 continue
@@ -144,6 +147,7 @@ class ScoreSearch:
         for option in sorted(trees[chosen], key=lambda option: -aim.merit(option[0])):
             rows = region.within(option[1])
             if rows is not NOTHING and not self._search.is_empty(rows):
+                self._spend(sum(map(len, trees)))
                 left = [[o for o in tree if not are_apart(o[1].box, rows.box)] for tree in trees]
                 left[chosen] = [option]
                 yield rows, left

@@ -98,9 +98,11 @@ def _pin(model: Model, assertion: Assertion, premise: Formula, router: Router) -
         for other in model.assertions
         if not are_apart(hull(premise), hull(space.formula(other.premise, missing_passes=True)))
     ]
+    # What such rows get today comes first, so that the pin changes as little as it can.
+    usual = answer(model, space.row(hull(space.formula(assertion.premise)))).prediction
     for claims in ([assertion, *neighbours], [assertion]):
         conclusion = all_of(claim.conclusion for claim in claims)
-        for outcome in model.output.labels or _numbers(model.output.name, claims):
+        for outcome in (usual, *(model.output.labels or _numbers(model.output.name, claims))):
             if holds(conclusion, {model.output.name: outcome}):
                 condition = format_condition(space.condition(premise))
                 return f"if {condition}: {format_value(outcome)} pinned"

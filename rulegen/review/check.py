@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from typing import Literal
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from rulegen import progress
 from rulegen.errors import Diagnostic, RulegenError, quoted
@@ -45,6 +46,11 @@ def check(model: Model) -> Findings:
                 message = "this premise can never hold, so the assertion says nothing"
                 found.append(warning("never-true", assertion.place, message, "mend the premise"))
     found.sort(key=lambda diagnostic: (diagnostic.place.line, diagnostic.place.column))
+    open_questions = [diagnostic for diagnostic in found if diagnostic.code == "undecided"]
+    if len(open_questions) > 1:
+        first, others = open_questions[0], len(open_questions) - 1
+        summed = replace(first, message=f"{first.message}; likewise at {others:,} more below")
+        found = [summed if d is first else d for d in found if d is first or d.code != "undecided"]
     is_faulty = any(diagnostic.severity != "note" for diagnostic in found)
     return Findings(
         "findings" if is_faulty else "undecided" if found else "fine", tuple(found), tuple(verdicts)

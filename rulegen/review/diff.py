@@ -1,6 +1,7 @@
 """Prove that two models mean the same, or list the regions where their answers differ."""
 
 from collections.abc import Iterator, Mapping
+from functools import reduce
 from itertools import islice
 from typing import Any, cast
 
@@ -8,14 +9,14 @@ from msgspec.structs import replace
 
 from rulegen.language.formatter import format_condition
 from rulegen.model.fingerprint import fingerprint
-from rulegen.model.formulas import Box
+from rulegen.model.formulas import ALWAYS, Box, around_both
 from rulegen.model.meaning import Answer, answer, leaf_answer
 from rulegen.model.regions import Region, rule_regions
 from rulegen.model.routing import Router
 from rulegen.model.score_bounds import ScoreSearch, aims_against, merits_of
 from rulegen.model.search import Search, UndecidedError
 from rulegen.model.space import Space
-from rulegen.model.types import Ensemble, Input, Leaf, Model, Rule, Test, Value
+from rulegen.model.types import And, Ensemble, Input, Leaf, Model, Rule, Test, Value
 from rulegen.model.validation import require_valid
 from rulegen.model.walk import branches_in, map_leaves, rule_names, rules_in
 from rulegen.review.diff_declarations import changed_declarations, common_inputs, ranking, remarks
@@ -27,7 +28,7 @@ __all__ = ["Difference", "diff"]
 # Branches tried, beyond a few for each rule, and changed pairs of rules, before the search stops.
 MOST_STEPS = 50_000
 STEPS_A_RULE = 20
-MOST_PAIRS = 2_000
+MOST_PAIRS = 1_000
 # Rows made up to tell an ensemble from another.
 _MOST_TRIES = 24
 
@@ -60,6 +61,7 @@ def diff(
         notes,
         gaps,
         on_data,
+        comparison.scope(),
     )
 
 
@@ -79,6 +81,7 @@ class _Comparison:
         ]
         self.rows: dict[Pair, int] | None = None  # of the data, that change
         self.gaps: dict[str, None] = {}
+        self.boxes: list[Box] = []  # around each change
 
     def changes(self) -> tuple[Change, ...]:
         groups: dict[object, list[Patch]] = {}
@@ -92,6 +95,12 @@ class _Comparison:
         for patches in groups.values():
             found += map(self._with_leaves, united(patches, self.space, self.search))
         return tuple(sorted(found, key=lambda change: -(change.rows or 0)))
+
+    def scope(self) -> str | None:
+        if self.gaps or len(self.boxes) < 2:
+            return None
+        around = self.space.boxed(reduce(around_both, self.boxes))
+        return None if around is ALWAYS else format_condition(self.space.condition(around))
 
     def _key(self, given: Answer) -> object:
         """Equal for the same answer. The label 1 is neither the label true nor the number 1.0."""
@@ -139,7 +148,7 @@ class _Comparison:
             leaf_answer(model.output, cast(Leaf, rules[index]))
             for model, rules, index in zip(self.models, self.rules, patch.pairs[0], strict=True)
         )
-        return self._change(patch, self._box_in(Region(patch.box, patch.rest)), old, new)
+        return self._change(patch, self._box_in(patch.sample), old, new)
 
     def _with_trees(self, pair: Pair, region: Region) -> Change | None:
         old, new = self.models
@@ -199,6 +208,8 @@ class _Comparison:
 
     def _change(self, patch: Patch, box: Box | None, *answers: Answer | None) -> Change:
         condition, is_exact = described(patch, self.space, self.search)
+        self.boxes.append(patch.box)
+        clauses = condition.parts if isinstance(condition, And) else ()
         old, new = (
             Side(
                 given.prediction if given else None,
@@ -215,6 +226,10 @@ class _Comparison:
             None if box is None else self.space.row(box),
             tuple(box or ()),
             None if self.rows is None else sum(self.rows.get(pair, 0) for pair in patch.pairs),
+            tuple(
+                format_condition(c) if isinstance(c, Test) else f"({format_condition(c)})"
+                for c in clauses
+            ),
         )
 
 

@@ -24,6 +24,7 @@ from rulegen.review.diff_types import Pair
 
 # A region that must escape more rules than this is described without them.
 MOST_EXCEPTIONS = 6
+_MOST_OBSTACLES = 40
 _MOST_UNITED = 40
 
 
@@ -63,24 +64,32 @@ class Pairing:
 
 
 class Patch(Struct, frozen=True):
-    """The rows in `box` that meet all of `rest`. They are those that these rules share."""
+    """The rows that these pairs of rules share: those in `box` that meet all of `rest`."""
 
     box: Box
     rest: tuple[Formula, ...]
     pairs: tuple[Pair, ...]
+    sample: Region  # some of its rows
+    is_exact: bool = True  # False if `rest` was too long to keep
 
     @classmethod
     def of(cls, pair: Pair, region: Region) -> "Patch":
         """It moves into the box whatever the box leaves no choice about."""
-        while True:
-            plain = Region(region.box).where(region.rest())
-            if plain.box == region.box:
-                return cls(plain.box, tuple(dict.fromkeys(plain.demands)), (pair,))
-            region = plain
+        if region.obstacles() > _MOST_OBSTACLES:
+            return cls(region.box, (), (pair,), region, is_exact=False)
+        plain = region
+        while (narrower := Region(plain.box).where(plain.rest())).box != plain.box:
+            plain = narrower
+        return cls(narrower.box, tuple(dict.fromkeys(narrower.demands)), (pair,), region)
 
 
 def united(patches: list[Patch], space: Space, search: Search) -> list[Patch]:
     """The same rows in fewer patches, which still share none."""
+    exact = [patch for patch in patches if patch.is_exact]
+    return _united(exact, space, search) + [patch for patch in patches if not patch.is_exact]
+
+
+def _united(patches: list[Patch], space: Space, search: Search) -> list[Patch]:
     count = len(patches) + 1
     while 1 < len(patches) < count:
         count = len(patches)
@@ -91,7 +100,7 @@ def united(patches: list[Patch], space: Space, search: Search) -> list[Patch]:
         common = tuple(f for f in patches[0].rest if all(f in patch.rest for patch in patches))
         outside = (negated(every([space.boxed(patch.box), *patch.rest])) for patch in patches)
         if search.is_empty(Region(box, common).where(every(outside))):
-            return [Patch(box, common, _all_pairs(patches))]
+            return [Patch(box, common, _all_pairs(patches), patches[0].sample)]
     return patches
 
 
@@ -108,7 +117,7 @@ def _united_along(name: str, patches: list[Patch], everything: int) -> list[Patc
             box = first.box | {name: cells}
             if cells == everything:
                 del box[name]
-            first = Patch(box, first.rest, _all_pairs([first, *others]))
+            first = Patch(box, first.rest, _all_pairs([first, *others]), first.sample)
         result.append(first)
     return result
 
@@ -119,7 +128,7 @@ def _all_pairs(patches: Sequence[Patch]) -> tuple[Pair, ...]:
 
 def described(patch: Patch, space: Space, search: Search) -> tuple[Condition | None, bool]:
     """A condition, or None for every row, and whether it says all that the rows must meet."""
-    is_exact = len(patch.rest) <= MOST_EXCEPTIONS
+    is_exact = patch.is_exact and len(patch.rest) <= MOST_EXCEPTIONS
     formula = every([space.boxed(patch.box), Every(patch.rest) if is_exact else ALWAYS])
     if formula is ALWAYS:
         return None, is_exact

@@ -32,6 +32,7 @@ class Change(Struct, frozen=True):
     example: dict[str, Value | None] | None  # None if only the data shows that trees differ
     decisive: tuple[str, ...] = ()  # the example's inputs that make a difference
     rows: int | None = None  # of the data
+    clauses: tuple[str, ...] = ()  # the parts of `condition` that `and` joins
 
 
 class Flip(Struct, frozen=True):
@@ -59,3 +60,4 @@ class Difference(Struct, frozen=True):
     remarks: tuple[str, ...] = ()  # on which no answer depends
     gaps: tuple[str, ...] = ()  # why there may be changes that are not listed
     on_data: OnData | None = None
+    scope: str | None = None  # of several changes: a condition that all their rows meet

@@ -69,6 +69,9 @@ def test_regions_hold_just_the_rows_that_change(kind, monkeypatch):
         rows = all_rows(old.inputs)
         changed = [row for row in rows if said(old, row) != said(new, row)]
         assert difference.result == ("different" if changed else "equivalent"), seed
+        if difference.scope:
+            scope = parse_condition(difference.scope, old.inputs)
+            assert all(holds(scope, row) for row in changed), seed
         covered = []
         for change in difference.changes:
             inside = rows_in(change, old, new, rows)
@@ -112,6 +115,14 @@ def test_a_moved_cut_is_exactly_one_range():
     assert (change.condition, change.extent) == ("score >= 600 and score < 620", "all")
     assert (change.old.prediction, change.new.prediction) == ("approve", "decline")
     assert change.example["score"] == 600
+
+
+def test_several_regions_are_summed_up_by_what_they_share():
+    old = CREDIT.replace('100: "approve"', '100: "refer"').replace(
+        '"decline"\nif', '"decline", "refer"\nif'
+    )
+    difference = diff(parse(old), parse(old.replace("600", "620")))
+    assert (len(difference.changes), difference.scope) == (2, "score >= 600 and score < 620")
 
 
 @pytest.mark.parametrize(
