@@ -81,7 +81,7 @@ class PostgreSQL(_Server):
     scheme, default_driver = "postgresql", "psycopg"
     # Compiling a large CASE to machine code takes far longer than it saves.
     setup = ("SET jit = off", "SET extra_float_digits = 3", "SET client_encoding = 'UTF8'")
-    snapshot = ("BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY",)
+    snapshot = ("SET default_transaction_read_only = on", "BEGIN ISOLATION LEVEL REPEATABLE READ")
     families: ClassVar[dict[int, Family]] = {
         16: "boolean",
         **dict.fromkeys((20, 21, 23), "integer"),

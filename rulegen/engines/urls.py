@@ -42,6 +42,15 @@ def expanded(url: str) -> tuple[str, list[str]]:
     return filled, [*secrets, *map(unquote, secrets)]
 
 
+def database_file(url: str, folder: Path) -> Path | None:
+    """The file that a SQLite or DuckDB URL names, if any."""
+    # `compile SPEC` asks too, and must work where the database's variables are not set.
+    scheme, _, rest = os.path.expandvars(url).partition("://")
+    name = unquote(rest.partition("?")[0].removeprefix("/"))
+    is_embedded = scheme.partition("+")[0].lower() in _EMBEDDED
+    return folder / name if is_embedded and name not in ("", ":memory:") else None
+
+
 @contextmanager
 def connect(url: str, snapshot: bool = False, folder: Path = Path()) -> Iterator[Connection]:
     """`snapshot` gives one read-only transaction. A file's path leads from `folder`.
@@ -49,12 +58,11 @@ def connect(url: str, snapshot: bool = False, folder: Path = Path()) -> Iterator
     SQLite and DuckDB files are always opened read-only, which still allows temporary tables.
     """
     url, secrets = expanded(url)
-    scheme, separator, rest = url.partition("://")
+    scheme, separator, _ = url.partition("://")
     engine = scheme.partition("+")[0].lower()
     connection: Connection
     if separator and engine in _EMBEDDED:
-        name = unquote(rest.partition("?")[0].removeprefix("/"))
-        path = None if name in ("", ":memory:") else folder / name
+        path = database_file(url, folder)
         if path and not path.is_file():
             raise RulegenError(f"there is no database file {quoted(str(path))}")
         connection = _EMBEDDED[engine](path)

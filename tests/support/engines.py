@@ -38,6 +38,7 @@ def url_of(engine):
 
 def reader_url(engine):
     """For a server's read-only user, with the password left to the environment."""
+    os.environ["READER_PASSWORD"] = PASSWORD
     return url_of(engine).replace("//root@", "//reader:${READER_PASSWORD}@")
 
 

@@ -24,13 +24,17 @@ def around(before: str, lines: Lines, after: str) -> Lines:
     return wrapped
 
 
-def case(conditions: Conditions, root: Node, results: Sequence[Lines]) -> Lines:
-    """The result of the rule that a row reaches. `results` has one for each rule, in order."""
+def case(conditions: Conditions, root: Node, results: Sequence[Lines], nesting: int = 0) -> Lines:
+    """The result of the rule that a row reaches. `results` has one for each rule, in order.
+
+    `nesting` replaces the dialect's cautious limit on CASEs within CASEs.
+    """
     if not isinstance(root, Decision):
         return results[0]
     for branch in branches_in(root):
         conditions.write(branch.condition)
-    deepest = conditions.dialect.deepest_case if conditions.deepest <= _ROOMY_PARENTHESES else 1
+    is_roomy = conditions.deepest <= _ROOMY_PARENTHESES
+    deepest = (nesting or conditions.dialect.deepest_case) if is_roomy else 1
     upcoming = iter(results)
     lines = ["CASE"]
 

@@ -1,0 +1,75 @@
+"""Learn from rows that stay in an engine."""
+
+from rulegen.engines.counter import SqlCounter
+from rulegen.engines.edges import PILOT_ROWS, features_of
+from rulegen.engines.evaluate import count_evidence
+from rulegen.engines.history import History, Typer
+from rulegen.engines.routing import Router, translated
+from rulegen.engines.sample import MOST_ROWS, sample
+from rulegen.errors import RulegenError
+from rulegen.learning.gains import Gains, gains_from_counts
+from rulegen.learning.learn import finish, learn_rules, output_of
+from rulegen.learning.tree import pruning_of, tree_from_counts
+from rulegen.model.types import Branch, Condition, Decision, Leaf, Model
+from rulegen.model.walk import rules_in
+from rulegen.progress import note
+from rulegen.spec.settings import Settings
+from rulegen.tables import screening
+from rulegen.tables.leaks import predicts_alone
+from rulegen.tables.matching import needed_inputs
+from rulegen.tables.table import Table
+
+
+def learn(history: History, settings: Settings, pins: Model | None = None) -> Model:
+    """From the rows that reach the last rule of `pins`, if given. Evidence counts them all."""
+    output = output_of(history.target.column, settings)
+    history = _left_by(pins, history) if pins else history
+    if not history.rows:
+        raise RulegenError(f"{history.name} has no rows to learn from")
+    is_exact = settings.method in ("id3", "tree") and pruning_of(settings, output.is_number) != "cv"
+    table = sample(history, settings.seed, PILOT_ROWS if is_exact else MOST_ROWS)
+    _note_leaks(table)
+    sampled = None
+    if is_exact:
+        root = tree_from_counts(SqlCounter(history, features_of(history, table)), settings)
+    else:
+        if table.rows < history.rows:
+            sampled = table.rows
+            note(
+                f"the rules come from a sample of {sampled:,} rows, and their evidence from all"
+                f" {history.rows:,}"
+            )
+        root = learn_rules(table, settings)
+    return finish(
+        root,
+        history.columns,
+        output,
+        settings,
+        history.name,
+        lambda model: count_evidence(model, history),
+        sampled,
+    )
+
+
+def gains(history: History, where: Condition | None = None) -> Gains:
+    if where is not None:
+        rule = Decision((Branch(where, Leaf(0)),), Leaf(1))
+        router = Router(history, history.inputs, inline=True)
+        history = history.meeting(f"{router.rule(translated(rule, history.inputs))} = 0")
+    if not history.rows:
+        raise RulegenError("there are no rows to measure")
+    features = features_of(history, sample(history, rows=PILOT_ROWS))
+    return gains_from_counts(SqlCounter(history, features))
+
+
+def _left_by(pins: Model, history: History) -> History:
+    typer = Typer(history.source, [], [], history.where)
+    fields = typer.notation.each(typer.matched, needed_inputs([pins]))
+    rule = Router(history, fields, inline=True).rule(translated(pins.root, fields))
+    return history.meeting(f"{rule} = {len(rules_in(pins.root)) - 1}")
+
+
+def _note_leaks(table: Table) -> None:
+    if screening.can_judge_leaks(table.rows):
+        names = [column.name for column in table.inputs if predicts_alone(column, table.outcomes)]
+        screening.note_leaks(names, table.outcomes.name)

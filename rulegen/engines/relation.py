@@ -1,0 +1,40 @@
+"""A table inside an engine, before its columns are typed."""
+
+from collections.abc import Mapping, Sequence
+
+from msgspec import Struct
+
+from rulegen.engines.connection import Family
+from rulegen.engines.tactics import Tactics
+from rulegen.errors import RulegenError
+
+
+class Stored(Struct, frozen=True):
+    sql: str
+    family: Family
+    markers: tuple[str, ...] = ()  # what stood in a number column's missing cells
+
+
+class Relation(Struct, frozen=True):
+    tactics: Tactics
+    name: str  # as provenance records it
+    sql: str  # what follows FROM
+    header: Sequence[str]
+    columns: Sequence[Stored]
+    is_typed: bool = True  # generated code will meet these very values, padding and all
+    separator: str = ","
+    decimal_marks: Mapping[int, str] = {}  # that a file's number columns were seen to have
+
+
+def described(tactics: Tactics, name: str, sql: str) -> Relation:
+    connection = tactics.connection
+    columns = connection.describe(sql)
+    stored = [Stored(connection.dialect.quote(column), family) for column, family in columns]
+    return Relation(tactics, name, sql, [column for column, _ in columns], stored)
+
+
+def changed_meanwhile(name: str) -> RulegenError:
+    return RulegenError(
+        f"{name} changed while it was being read",
+        help="use data that stays the same from one query to the next",
+    )
