@@ -43,6 +43,7 @@ def command(
     if output and output.is_file() and not force:
         raise RulegenError("this file exists", Place(str(output)), "--force overwrites it")
     table, left_out = survey(data, target, task, reading_from(reading))
+    columns: list[tuple[str, str, str]]
     columns = [(column.name, column.kind, _remark(column)) for column in table.inputs]
     columns += [(name, "ignore", reason) for name, reason in left_out.items()]
     if declared := reading.get("columns", {}).get(target):

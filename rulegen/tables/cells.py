@@ -91,6 +91,9 @@ def _from_polars(series: pl.Series) -> RawColumn:
     import polars as pl
 
     dtype = series.dtype
+    if isinstance(dtype, pl.Decimal) and dtype.scale:
+        # Through text, which rounds to the nearest double as the other targets do.
+        return RawColumn("number", series.cast(pl.String).cast(pl.Float64).to_numpy())
     if dtype.is_decimal() or dtype == pl.Int128:
         series = series.cast(pl.String)
     elif dtype.is_float() or (dtype.is_integer() and _fits_a_double(series)):

@@ -28,10 +28,13 @@ def infer_target(
         return infer(name, counts, replace(declared, type="number"), notation)
     texts = present_texts(list(counts), declared)
     truths = {text.lower() for text in [*texts, *declared.values]}
-    if declared.type == "boolean" or (
-        declared.type is None and texts and truths <= {"true", "false"}
-    ):
-        return infer(name, counts, declared, notation)
+    is_open = declared.type is None or bool(declared.values)
+    if declared.type == "boolean" or (is_open and texts and truths <= {"true", "false"}):
+        typing = infer(name, counts, replace(declared, type="boolean"), notation)
+        if declared.values and declared.values[0].lower() == "true":
+            data = [code if code < 0 else 1 - code for code in typing.data]
+            return replace(typing, data=data, values=(True, False))
+        return typing
     if task is None and declared.type != "category":
         _refuse_measurements(name, texts, counts)
     typing = categories(name, counts, declared, keep_padding)

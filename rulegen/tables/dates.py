@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from datetime import date
+from functools import cache
 
 from rulegen.tables.notation import Parsed
 
@@ -37,13 +38,18 @@ _FORMS = tuple(
         r"(?P<year>[12][0-9]{3})(?P<month>[0-9]{2})(?P<day>[0-9]{2})",
     )
 )
+_TIMESTAMP = re.compile(rf"([0-9]{{4}}-[0-9]{{2}}-[0-9]{{2}}){_TIME}", re.IGNORECASE)
 _HAS_TWO_NUMBERS = re.compile(r"[0-9][^0-9]+[0-9]{1,2}|[0-9]{8}")
 _LONGEST = 60
 
 
 def read_dates(texts: Sequence[str]) -> dict[str, Parsed]:
     """Each text's value with the day first, and with the month first."""
-    pairs = [_both_ways(text) for text in texts]
+    of_day = cache(_both_ways)  # a column of timestamps has few days
+    pairs = [
+        of_day(match[1]) if (match := _TIMESTAMP.fullmatch(text)) else _both_ways(text)
+        for text in texts
+    ]
     return {"day-first": [pair[0] for pair in pairs], "month-first": [pair[1] for pair in pairs]}
 
 

@@ -31,7 +31,7 @@ _EXCEL_HINT = re.compile(r'"?sep=(.)"?\s*', re.IGNORECASE)
 
 
 class DelimitedFile:
-    def __init__(self, file: DataFile, reading: Reading, wanted: Collection[str]) -> None:
+    def __init__(self, file: DataFile, reading: Reading, wanted: Sequence[str]) -> None:
         csv.field_size_limit(max(csv.field_size_limit(), MAX_CELL_CHARACTERS))
         self.file = file
         lines = list(islice(file.lines(), HEAD_ROWS + (reading.header or 0)))
@@ -137,7 +137,8 @@ class _Records:
                 if end - (number - self.first) > 1:
                     self._require_closed(self.lines[number - self.first : end])
                 self.line = self.first + min(end, len(self.lines))
-                yield number, cells
+                if number < self.line:
+                    yield number, cells
         except csv.Error:
             raise RulegenError(
                 "a quote in this row is never closed",
@@ -161,7 +162,7 @@ def _head(lines: Iterable[str], separator: str) -> list[Line]:
     return rows
 
 
-def _separator(lines: Sequence[str], wanted: Collection[str]) -> str:
+def _separator(lines: Sequence[str], wanted: Sequence[str]) -> str:
     """The one that shows the wanted names, and then the one that gives the most even rows."""
     keys = {folded(name) for name in wanted}
 

@@ -23,7 +23,7 @@ class ModelReader:
         self.source = source
         self.reading = reading
         self.names = Names(source.header, source.file)
-        self.declared = declarations(self.names, reading, must_exist=False)
+        self.declared = declarations(self.names, reading, False, source.pointed)
         self.notation = Notation(source.separator)
         self.matchers = [self._matcher(wanted, "the rules use it") for wanted in inputs]
         used = {at for at, _ in self.matchers}
@@ -60,6 +60,8 @@ class ModelReader:
             positions.add(target_at)
             as_text |= set() if output.kind == "number" else {target_at}
         loaded = Loaded.whole(self.source, positions, as_text)
+        if output or weight or extra:
+            loaded.pack()
         typer = Typer(self.source, self.names, loaded, self.notation)
         target = None
         if output:

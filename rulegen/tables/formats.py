@@ -1,7 +1,7 @@
 """Workbooks, Parquet and JSON, as batches."""
 
 import json
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from itertools import islice
 from typing import TYPE_CHECKING, Any, Literal
@@ -55,8 +55,13 @@ def parquet_batches(file: DataFile, whole: bool) -> Iterator[Batch]:
         yield frame_batch(frame, Origin(file.name, first=first))
 
 
-def workbook_batch(file: DataFile, reading: Reading, wanted: Collection[str]) -> Batch:
-    """Without `sheet:`, the first sheet that has the wanted columns, or else the first filled."""
+def workbook_batch(
+    file: DataFile, reading: Reading, wanted: Sequence[str]
+) -> tuple[Batch, list[int]]:
+    """Without `sheet:`, the first sheet that has the wanted columns, or else the first filled.
+
+    Also gives the columns whose cells hold fractions as numbers, not as text.
+    """
     import fastexcel
 
     with file.open() as stream, _reported(file.name, "a workbook"):
@@ -86,7 +91,14 @@ def workbook_batch(file: DataFile, reading: Reading, wanted: Collection[str]) ->
             f"{file.name}: read the sheet {quoted(name)} of {listed(names)}; see `sheet:`"
         )
     grid = Grid(lines[: HEAD_ROWS + (reading.header or 0)], file.name, reading, wanted)
-    return grid.batch((line for line in lines if line[0] > grid.header_line), is_last=True)
+    batch = grid.batch((line for line in lines if line[0] > grid.header_line), is_last=True)
+    # Text never reads as a truth value, and a number always does.
+    truths = book.load_sheet(name, header_row=None, skip_rows=0, dtypes="boolean").to_polars()
+    return batch, [
+        at
+        for at, column in enumerate(truths.get_columns()[: len(batch.header)])
+        if any("." in lines[row][1][at] for row in column.is_not_null().arg_true())
+    ]
 
 
 def _sheet_lines(book: "ExcelReader", name: str) -> list[Line]:
@@ -132,20 +144,26 @@ def _parsed(text: str, file: str, line: int) -> object:
     try:
         return json.loads(text.rstrip())
     except json.JSONDecodeError as error:
-        place = Place(file, line + error.lineno - 1, error.colno)
-        raise RulegenError(f"this is not valid JSON: {error.msg}", place) from None
+        place = Place(
+            file, line + error.lineno - 1, error.colno, text=text.split("\n")[error.lineno - 1]
+        )
+        help = "JSON allows no comment, no single quotes, and no comma after a last item"
+        raise RulegenError(f"this is not valid JSON: {error.msg}", place, help) from None
     except (RecursionError, ValueError):
         raise RulegenError(
             "this JSON is too deep, or a number too long", Place(file, line)
         ) from None
 
 
-def json_header(file: DataFile) -> list[str]:
+def json_header(file: DataFile) -> tuple[list[str], list[int]]:
+    """The names, and the positions of those that have fractions."""
     names: dict[str, Any] = {}
+    pointed: set[str] = set()
     for _, record in json_records(file):
         names.update(record)
+        pointed.update(name for name, value in record.items() if type(value) is float)
         refuse_too_wide(len(names), file.name)
-    return list(names)
+    return list(names), [at for at, name in enumerate(names) if name in pointed]
 
 
 def json_batches(file: DataFile, header: Sequence[str]) -> Iterator[Batch]:

@@ -1,4 +1,4 @@
-"""Tables that a program already holds: frames, lists of dicts, and dicts of arrays."""
+"""Tables that a program already holds: frames, matrices, lists of dicts, and dicts of arrays."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
@@ -18,6 +18,10 @@ def frame_batch(source: Any, origin: Origin) -> Batch:
         header, columns = source.columns, source.get_columns()
     elif library == "pandas" and hasattr(source, "columns"):
         header, columns = list(source.columns), [column for _, column in source.items()]
+    elif isinstance(source, np.ndarray) and source.dtype.names and source.ndim == 1:
+        header, columns = list(source.dtype.names), [source[name] for name in source.dtype.names]
+    elif isinstance(source, np.ndarray) and source.ndim == 2:
+        header, columns = [f"x{at}" for at in range(source.shape[1])], list(np.asarray(source).T)
     elif isinstance(source, Mapping):
         header, columns = list(source), [_column(*item) for item in source.items()]
     elif isinstance(source, Iterable) and not isinstance(source, bytes | np.ndarray):
@@ -37,7 +41,7 @@ def frame_batch(source: Any, origin: Origin) -> Batch:
 def _not_a_table(source: object) -> RulegenError:
     return RulegenError(
         f"cannot read a table from a value of type {type(source).__name__}",
-        help="give a path, a pandas or polars frame, a list of dicts or a dict of columns",
+        help="give a path, a frame, a matrix, a list of dicts or a dict of columns",
     )
 
 

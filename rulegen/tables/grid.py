@@ -1,6 +1,6 @@
 """Find the table among rows of text: its header, and the rows that are not data."""
 
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from statistics import median_high
 
 from rulegen import progress
@@ -19,7 +19,7 @@ class Grid:
     """Made from a file's first rows, it then tidies all that follow `header_line`."""
 
     def __init__(
-        self, head: Sequence[Line], file: str, reading: Reading, wanted: Collection[str]
+        self, head: Sequence[Line], file: str, reading: Reading, wanted: Sequence[str]
     ) -> None:
         self.file = file
         lines = [line for line in head if _filled(line[1])]
@@ -55,6 +55,9 @@ class Grid:
         if reading.names and reading.header is None:
             self._repeats.pop()
         self._first_names = {names[0] for names in self._repeats}
+        # Where a file holds nothing but a model's inputs, an empty row is a case to score.
+        self._keeps_empty = set(map(folded, wanted[1:])).issuperset(map(folded, self.header))
+        self._blanks: list[Line] = []
         self._held: list[Line] = []
         self._after_gap = False
         self._noted_short = False
@@ -69,7 +72,7 @@ class Grid:
 
     @property
     def is_holding(self) -> bool:
-        return bool(self._held)
+        return bool(self._held or self._blanks)
 
     def batch(self, lines: Iterable[Line], is_last: bool = False) -> Batch:
         """Drops blank rows and repeated headers. A lone cell is data unless it heads or ends."""
@@ -80,16 +83,18 @@ class Grid:
             filled = (
                 2 if len(cells) > 1 and cells[0].strip() and cells[1].strip() else _filled(cells)
             )
-            if not filled:
+            if not cells and width == 1 and self._keeps_empty:
+                self._blanks.append((line[0], [""]))  # a missing value, unless the file ends here
+            elif not filled and not (self._keeps_empty and len(cells) == width):
                 self._after_gap = self._after_gap or not self._held
             elif folded(cells[0]) in self._first_names and self._is_header(cells):
                 self._held.clear()
             elif filled == 1 and width > 1 and cells[0].strip() and len(self._held) < 20:
                 self._held.append(line)
             else:
-                kept += self._held
-                kept.append(line)
+                kept += (*self._blanks, *self._held, line)
                 self._held.clear()
+                self._blanks.clear()
                 self._after_gap = False
         if is_last:
             kept += self._without_footer()
@@ -149,7 +154,10 @@ def _find_header(lines: Sequence[Line], wanted: set[str]) -> int:
     wide = [at for at, cells in enumerate(top) if 2 * _extent(cells) > usual]
     named = [at for at in wide if not wanted.isdisjoint(map(folded, top[at]))]
     full = [at for at in wide if 2 * _filled(top[at]) > usual]
-    return next(iter([at for at in named if _extent(top[at]) >= usual - 1] or named or full), 0)
+    at = next(iter([at for at in named if _extent(top[at]) >= usual - 1] or named or full), 0)
+    # A misspelt name may also be a value somewhere below the true header.
+    is_data = full and full[0] < at and _looks_like_data(top[at], top[at + 1 :], set())
+    return full[0] if is_data else at
 
 
 def _looks_like_data(cells: Sequence[str], below: Sequence[list[str]], wanted: set[str]) -> bool:

@@ -57,6 +57,8 @@ def infer(
         return parsed_as("boolean", name, list(counts), texts, styles, declared, notation)
     kinds: tuple[Kind, ...] = ("number", "date")
     for kind in kinds:
+        if is_surely_not(kind, texts):
+            continue
         styles = read_as(kind, texts)
         one, other = styles.values()
         words = {t for t, a, b in zip(texts, one, other, strict=True) if a is None and b is None}
@@ -65,6 +67,16 @@ def infer(
         if texts and _are_strays(words, texts, counts):
             return parsed_as(kind, name, list(counts), texts, styles, declared, notation)
     return categories(name, counts, declared, keep_padding)
+
+
+def is_surely_not(kind: Kind, texts: Sequence[str]) -> bool:
+    """Among many texts, an even sample shows when nine in ten are words, and spares the rest."""
+    if len(texts) < 1000:
+        return False
+    one, other = read_as(kind, [text.strip() for text in texts[:: len(texts) // 200]]).values()
+    return 10 * sum(a is not None or b is not None for a, b in zip(one, other, strict=True)) < len(
+        one
+    )
 
 
 def present_texts(raw: Sequence[str], declared: Declared) -> list[str]:
@@ -85,7 +97,7 @@ def _are_strays(words: set[str], texts: Sequence[str], counts: Mapping[str, int]
     readable = len(texts) - len(words)
     if not words or (readable > 20 and readable >= 10 * len(words)):
         return True
-    if not readable:
+    if not readable or len(words) > max(20, readable):
         return False
     present = set(texts)
     rows = sum(count for text, count in counts.items() if text.strip() in present)

@@ -6,6 +6,7 @@ from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
+from msgspec.structs import replace
 from numpy.typing import NDArray
 
 from rulegen.errors import Place, RulegenError, quoted
@@ -16,7 +17,7 @@ from rulegen.tables.cells import raw_column
 from rulegen.tables.inference import Typing
 from rulegen.tables.notation import BadValueError, Notation
 from rulegen.tables.options import Declared, Reading
-from rulegen.tables.raw import Joiner, RawColumn, from_texts, unstrided
+from rulegen.tables.raw import Joiner, RawColumn, from_texts, packed
 from rulegen.tables.screening import note_unlabelled
 from rulegen.tables.sources import Source
 from rulegen.tables.table import EPOCH, Column
@@ -49,7 +50,6 @@ class Loaded:
                 self.rows += batch.rows
         self.mixed = {at for at, joiner in joiners.items() if joiner.is_mixed}
         self.columns = {at: joiners[at].column() if joiners else from_texts([]) for at in positions}
-        self.columns |= unstrided(self.columns)
 
     @classmethod
     def whole(
@@ -59,6 +59,10 @@ class Loaded:
         if loaded.mixed:  # they began as plain numbers, and then held something else
             loaded.columns |= cls(source.batches(None), loaded.mixed, loaded.mixed).columns
         return loaded
+
+    def pack(self) -> None:
+        """Learning needs contiguous doubles. Scoring does not, and is spared the copy."""
+        self.columns |= packed(self.columns)
 
     def error(self, message: str, row: int, help: str = "") -> RulegenError:
         row = row if self._kept is None else int(self._kept[row])
@@ -159,7 +163,7 @@ def ordered_column(name: str, raw: RawColumn, markers: Sequence[str], notation: 
     """A column that its source already held as numbers or dates."""
     kind: Any = raw.form
     missing = tuple(dict.fromkeys((*markers, *raw.markers)))
-    data = np.ascontiguousarray(raw.data, np.float64)
+    data = raw.data if raw.data.dtype.kind == "f" else raw.data.astype(np.float64)
     if raw.mark:
         notation.learn(name, raw.mark)
     stand_ins: Sequence[Any] = missing_values(Input(name, kind, missing=missing))
@@ -169,11 +173,16 @@ def ordered_column(name: str, raw: RawColumn, markers: Sequence[str], notation: 
     return Column(name, kind, data, missing=missing)
 
 
-def declarations(names: Names, reading: Reading, must_exist: bool) -> Mapping[int, Declared]:
+def declarations(
+    names: Names, reading: Reading, must_exist: bool, pointed: Collection[int] = ()
+) -> Mapping[int, Declared]:
     """What holds for each column of the table."""
     own = {
         names.find(name, declared.place) if must_exist else names.get(name): declared
         for name, declared in reading.columns.items()
     }
     usual = reading.settle(None)
-    return {at: reading.settle(own[at]) if at in own else usual for at in range(len(names.names))}
+    settled = {
+        at: reading.settle(own[at]) if at in own else usual for at in range(len(names.names))
+    }
+    return settled | {at: replace(settled[at], decimal=".") for at in pointed}

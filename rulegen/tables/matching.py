@@ -6,7 +6,7 @@ from msgspec.structs import replace
 
 from rulegen import progress
 from rulegen.errors import RulegenError, quoted
-from rulegen.model.types import Input, Label, Model
+from rulegen.model.types import Input, Label, Model, Test
 from rulegen.model.values import NUMBER_TEXT, from_text, missing_values
 from rulegen.model.walk import branches_in, tests_in
 from rulegen.tables.inference import Typing, parsed_as, present_texts, read_as
@@ -23,7 +23,8 @@ def needed_inputs(models: Sequence[Model]) -> list[Input]:
         tested: dict[str, dict[object, None]] = {}
         categories = {declared.name for declared in model.inputs if declared.kind == "category"}
         for branch in branches_in(model.root):
-            for test in tests_in(branch.condition):
+            condition = branch.condition
+            for test in (condition,) if isinstance(condition, Test) else tests_in(condition):
                 values = tested.setdefault(test.input, {})
                 if test.input in categories:
                     values.update(dict.fromkeys(test.values))
@@ -42,7 +43,10 @@ def output_as_input(models: Sequence[Model]) -> Input:
         labels = model.output.labels
         is_boolean = bool(labels) and isinstance(labels[0], bool)
         kind = "boolean" if is_boolean else "category" if labels else "number"
-        declared = Input(model.output.name, kind, labels)  # type: ignore[arg-type]
+        # Markers that every input has came from the spec, and held for the target too.
+        markers = [set(declared.missing) for declared in model.inputs] or [set()]
+        missing = tuple(sorted(set.intersection(*markers).difference(map(str, labels))))
+        declared = Input(model.output.name, kind, labels, missing)  # type: ignore[arg-type]
         merged = _merged(merged or declared, declared)
     assert merged is not None
     return merged

@@ -83,14 +83,18 @@ def text_of(value: object) -> str:
     """A value as a file would hold it. Missing is the empty text."""
     if isinstance(value, str):
         return str.__str__(value)
+    if isinstance(value, float):
+        return "" if value != value else number_text(float(value))
     if isinstance(value, bool | np.bool_):
         return "true" if value else "false"
     if value is None or type(value).__name__ in ("NAType", "NaTType"):
         return ""
-    if isinstance(value, Integral):
+    if isinstance(value, int | Integral):
         return str(value)
+    if isinstance(value, Decimal) and value.is_finite() and value == value.to_integral_value():
+        return f"{value.to_integral_value():f}"
     if isinstance(value, Real | Decimal):
-        return "" if value != value else number_text(float(value))
+        return text_of(float(value))
     if isinstance(value, np.datetime64):
         return "" if np.isnat(value) else str(value)
     if isinstance(value, bytes):
@@ -98,10 +102,14 @@ def text_of(value: object) -> str:
     return value.isoformat() if isinstance(value, date) else str(value)
 
 
-def unstrided(columns: Mapping[int, RawColumn]) -> dict[int, RawColumn]:
-    """Copies the columns of a row-major matrix in one pass over its memory, not one each."""
-    strided = {at: raw.data for at, raw in columns.items() if not raw.data.flags.contiguous}
-    copies = {at: np.empty(len(array), array.dtype) for at, array in strided.items()}
+def packed(columns: Mapping[int, RawColumn]) -> dict[int, RawColumn]:
+    """Contiguous doubles for the floats that are not. A row-major matrix is passed over once."""
+    strided = {
+        at: raw.data
+        for at, raw in columns.items()
+        if raw.data.dtype.kind == "f" and not (raw.data.flags.contiguous and raw.data.dtype == "f8")
+    }
+    copies = {at: np.empty(len(array)) for at, array in strided.items()}
     for start in range(0, max(map(len, strided.values()), default=0), _CACHED_ROWS):
         rows = slice(start, start + _CACHED_ROWS)
         for at, array in strided.items():

@@ -1,7 +1,8 @@
 """The one way from a file, inline rows or a frame to a typed table.
 
 A source is a path, "-" for standard input, `InlineRows`, a pandas or polars frame, a list of
-dicts, or a dict of columns. A table may share its arrays with the frame, so never write to them.
+dicts, a dict of columns, or a matrix, whose columns are x0, x1 and so on. A table
+may share its arrays with the frame, so never write to them.
 """
 
 from collections.abc import Iterator, Sequence
@@ -65,5 +66,9 @@ def model_reader(
     source: object, models: Sequence[Model], reading: Reading
 ) -> Iterator[ModelReader]:
     inputs = needed_inputs(models)
-    with opened(source, reading, [models[0].output.name, *(i.name for i in inputs)]) as table:
+    with opened(
+        source,
+        reading,
+        [models[0].output.name, *(i.name for model in models for i in model.inputs)],
+    ) as table:
         yield ModelReader(table, inputs, reading)

@@ -7,6 +7,7 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from rulegen.errors import Place, RulegenError
 from rulegen.files import explained
@@ -23,9 +24,10 @@ class Source(Struct, frozen=True):
     header: Sequence[str]
     # Takes the columns that must not be parsed as numbers, or None to stream all as they are.
     batches: Callable[[Collection[int] | None], Iterator[Batch]]
-    separator: str = ","
+    separator: str = ""
     is_typed: bool = False  # generated code will meet these very values, padding and all
     categories: Collection[int] = ()  # columns that the file itself declares so
+    pointed: Collection[int] = ()  # columns that it holds as numbers, which we spell with a point
 
     @property
     def name(self) -> str:
@@ -33,8 +35,11 @@ class Source(Struct, frozen=True):
 
 
 @contextmanager
-def opened(source: object, reading: Reading, wanted: Collection[str]) -> Iterator[Source]:
-    """The `wanted` names help to find a header. The batches can be read more than once."""
+def opened(source: object, reading: Reading, wanted: Sequence[str]) -> Iterator[Source]:
+    """`wanted` names the target and then any inputs, which helps to find the header.
+
+    The batches can be read more than once.
+    """
     if isinstance(source, InlineRows):
         header, *rows = source.cells
         file = source.places[0].file
@@ -69,7 +74,7 @@ def _rereadable(path: str, reading: Reading, stack: ExitStack) -> DataFile:
     return DataFile(copy, name, reading.encoding)
 
 
-def _from_file(file: DataFile, reading: Reading, wanted: Collection[str]) -> Source:
+def _from_file(file: DataFile, reading: Reading, wanted: Sequence[str]) -> Source:
     match _format_of(file):
         case "parquet":
             from rulegen.tables.formats import parquet_batches, parquet_header
@@ -83,17 +88,24 @@ def _from_file(file: DataFile, reading: Reading, wanted: Collection[str]) -> Sou
         case "workbook":
             from rulegen.tables.formats import workbook_batch
 
-            return _whole(workbook_batch(file, reading, wanted))
+            batch, pointed = workbook_batch(file, reading, wanted)
+            return replace(_whole(batch), pointed=pointed)
         case "json":
             from rulegen.tables.formats import json_batches, json_header
 
-            header = json_header(file)
-            return Source(file.name, header, lambda _: json_batches(file, header))
+            header, pointed = json_header(file)
+            return Source(file.name, header, lambda _: json_batches(file, header), pointed=pointed)
         case "arff":
             from rulegen.tables.arff import ArffFile
 
             arff = ArffFile(file)
-            return Source(file.name, arff.header, lambda _: arff.batches(), categories=arff.nominal)
+            return Source(
+                file.name,
+                arff.header,
+                lambda _: arff.batches(),
+                categories=arff.nominal,
+                pointed=range(len(arff.header)),
+            )
     from rulegen.tables.delimited import DelimitedFile
 
     text = DelimitedFile(file, reading, wanted)

@@ -21,7 +21,8 @@ class Column(Struct, frozen=True):
     """One contiguous array and what it means.
 
     Numbers are float64, and so are dates, as days since `EPOCH`; NaN is missing. Categories and
-    booleans are int32 indexes into `values`; -1 is missing.
+    booleans are int32 indexes into `values`; -1 is missing. A table that was read only to be scored
+    may hold views of the caller's floats, of any width and stride.
     """
 
     name: str

@@ -12,7 +12,7 @@ from rulegen.errors import Place, RulegenError, quoted
 from rulegen.tables import screening
 from rulegen.tables.batch import Names
 from rulegen.tables.classes import infer_target
-from rulegen.tables.inference import infer, listed
+from rulegen.tables.inference import infer, is_surely_not, listed
 from rulegen.tables.leaks import predicts_alone
 from rulegen.tables.loading import Loaded, declarations, ordered_column, present
 from rulegen.tables.notation import AmbiguityError, BadValueError, Notation
@@ -20,6 +20,7 @@ from rulegen.tables.options import Declared, Reading
 from rulegen.tables.sources import Source
 from rulegen.tables.table import Column, Table
 
+_MANY_TEXTS = 20_000
 _TRUTHS = frozenset(("true", "false", ""))
 
 
@@ -36,7 +37,7 @@ def training_table(
     target_at = names.find(target, reading.mentions.get(target))
     weight_at = None if weight is None else names.find(weight, reading.mentions.get(weight))
     extra_at = [names.find(name, reading.mentions.get(name)) for name in extra]
-    declared = dict(declarations(names, reading, must_exist=True))
+    declared = dict(declarations(names, reading, True, source.pointed))
     if declared[target_at].type == "ignore" or weight_at == target_at:
         role = "the weight" if weight_at == target_at else "ignored"
         raise RulegenError(f"the target {quoted(target)} is also {role}", declared[target_at].place)
@@ -53,14 +54,27 @@ def training_table(
     loaded = Loaded.whole(source, {target_at, *others}, as_text)
     if not loaded.rows:
         raise RulegenError("the table has no rows", Place(source.file))
+    loaded.pack()
+    unique = _plainly_unique(loaded, [at for at in input_at if at not in extra_at], declared)
+    others = [at for at in others if at not in unique]
     typer = Typer(source, names, loaded, Notation(source.separator))
     copies = _copies(names, loaded, target_at)
     outcomes = typer.settled(lambda: typer.target(target_at, declared[target_at], task), declared)
     outcomes = loaded.keep_labelled(outcomes, target_at, source.file)
     typed = typer.notation.each(lambda at: typer.column(at, declared[at]), others)
     columns = dict(zip(others, typed, strict=True))
-    candidates = [(columns[at], declared[at]) for at in input_at if at not in copies]
-    inputs, left_out = _screened(candidates, outcomes)
+    left_out = {
+        names.names[at]: reason
+        for at in input_at
+        if declared[at].type is None and at not in copies
+        if (reason := unique.get(at) or _reason_to_leave_out(columns[at]))
+    }
+    screening.note_left_out(left_out)
+    inputs = tuple(
+        columns[at] for at in input_at if at not in copies and names.names[at] not in left_out
+    )
+    if screening.can_judge_leaks(loaded.rows):
+        screening.note_leaks([c.name for c in inputs if predicts_alone(c, outcomes)], outcomes.name)
     left_out |= {names.names[at]: "" for at, own in declared.items() if own.type == "ignore"}
     table = Table(
         source.name,
@@ -141,19 +155,17 @@ def _copies(names: Names, loaded: Loaded, target_at: int) -> Sequence[int]:
     return copies
 
 
-def _screened(
-    columns: Sequence[tuple[Column, Declared]], target: Column
-) -> tuple[tuple[Column, ...], dict[str, str]]:
-    reasons = {
-        column.name: reason
-        for column, declared in columns
-        if declared.type is None and (reason := _reason_to_leave_out(column))
-    }
-    screening.note_left_out(reasons)
-    inputs = tuple(column for column, _ in columns if column.name not in reasons)
-    if screening.can_judge_leaks(len(target.data)):
-        screening.note_leaks([c.name for c in inputs if predicts_alone(c, target)], target.name)
-    return inputs, reasons
+def _plainly_unique(
+    loaded: Loaded, positions: Sequence[int], declared: Mapping[int, Declared]
+) -> dict[int, str]:
+    """Long columns of ids, which are not worth grouping by spelling only to be left out."""
+    reasons = {}
+    for at in positions:
+        texts = loaded.columns[at].texts
+        is_unique = declared[at].type is None and len(texts) > max(_MANY_TEXTS, 0.9 * loaded.rows)
+        if is_unique and is_surely_not("number", texts) and is_surely_not("date", texts):
+            reasons[at] = screening.category_reason(texts, len(texts), loaded.rows) or ""
+    return reasons
 
 
 def _may_be_unique_and_whole(data: NDArray[np.float64]) -> bool:
@@ -161,7 +173,7 @@ def _may_be_unique_and_whole(data: NDArray[np.float64]) -> bool:
     if (np.floor(data[:64]) < data[:64]).any():
         return False
     span = float(np.fmax.reduce(data)) - float(np.fmin.reduce(data))
-    return 2 * (span + 1) >= len(data) - np.count_nonzero(np.isnan(data))
+    return 2 * (span + 1) >= len(data) - int(np.count_nonzero(np.isnan(data)))
 
 
 def _reason_to_leave_out(column: Column) -> str | None:

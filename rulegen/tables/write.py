@@ -142,7 +142,7 @@ def _write_parquet(
     """polars cannot append to Parquet, but it can stream many parts into one file."""
     names = header if len(set(header)) == len(header) else Names(header, "").names
     with TemporaryDirectory(prefix="rulegen-") as folder:
-        parts = []
+        parts: list[Path] = []
         try:
             for frame in frames:
                 parts.append(Path(folder, f"{len(parts)}.parquet"))

@@ -1,5 +1,6 @@
 from datetime import date
 
+import numpy as np
 import pytest
 
 from rulegen.errors import RulegenError
@@ -100,3 +101,26 @@ def test_a_stream_takes_its_notation_from_the_whole_file(tmp_path, each_parser):
     with model_reader(path, [DATED], Reading()) as reader:
         days = [day for _, table in reader.stream() for day in table.inputs[0].to_list()]
     assert days == [date(2024, 1, 2)] * 200 + [date(2024, 1, 13)] + [date(2024, 1, 2)] * 200
+
+
+@pytest.mark.parametrize(
+    ("text", "model", "rows"),
+    [
+        ('day\n2024-01-01\n\n""\n2024-01-01\n\n', DATED, 4),
+        ("age,region,code,zip\n,,,\n\n1,,,\n", MODEL, 2),
+        ("id,day\n,\n1,\n", DATED, 1),
+    ],
+)
+def test_an_empty_row_is_a_case_only_among_nothing_but_inputs(
+    tmp_path, each_parser, text, model, rows
+):
+    (tmp_path / "a.csv").write_text(text)
+    assert read_for_model(tmp_path / "a.csv", model).rows == rows
+
+
+def test_a_matrix_is_scored_where_it_lies():
+    model = parse("rulegen 1\nmodel m\ninput x1: number\noutput y: 0, 1\nif x1 < 1: 0\nelse: 1")
+    matrix = np.arange(6, dtype=np.float32).reshape(3, 2)
+    (column,) = read_for_model(matrix, model).inputs
+    assert column.to_list() == [1, 3, 5]
+    assert np.shares_memory(column.data, matrix)

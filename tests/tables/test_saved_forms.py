@@ -197,3 +197,12 @@ def test_a_damaged_file_is_one_error(read, name):
     content = FILES[name]()
     with pytest.raises(RulegenError, match=name):
         read(content[: len(content) // 2 + 3], "outcome", name)
+
+
+def test_a_workbook_tells_numbers_from_text(read):
+    book = openpyxl.Workbook()
+    for row in [["n", "grouped", "comma", "y"], [1.234, "1.234", "0,5", "a"], [2, "2", "1", "b"]]:
+        book.active.append(row)
+    book.save(buffer := io.BytesIO())
+    found = values(read(buffer.getvalue(), name="a.xlsx"))
+    assert (found["n"], found["grouped"]) == ([1.234, 2], [1234, 2])

@@ -136,7 +136,7 @@ def test_long_columns_of_text(make, distinct):
     assert values(table)["x"] == [*cells[:-1], None]
 
 
-@pytest.mark.parametrize("source", [3, np.zeros((2, 2)), [[1, 2]], {"y": 1}, {"y": [1], "x": []}])
+@pytest.mark.parametrize("source", [3, np.zeros(2), [[1, 2]], {"y": 1}, {"y": [1], "x": []}])
 def test_what_is_no_table_is_refused(source):
     with pytest.raises(RulegenError):
         read_training(source, "y")
@@ -152,3 +152,26 @@ from rulegen.tables.read import read_training
 print(read_training("a.csv", "y").rows, read_training(pandas.read_csv("a.csv"), "y").rows)
 """
     assert subprocess.check_output([sys.executable, "-c", code], cwd=tmp_path, text=True) == "2 2\n"
+
+
+def test_declared_truth_values_stay_booleans():
+    reading = reading_from({"columns": {"y": {"values": [True, False]}}})
+    column = target([False, None, True], reading=reading)
+    assert (column.values, column.to_list()) == ((True, False), [False, True])
+
+
+def test_long_columns_of_ids_and_of_times(caplog):
+    rows = range(25_000)
+    frame = {
+        "key": [f"k-{n}" for n in rows],
+        "at": [f"2024-01-{n % 28 + 1:02} {n // 3600}:{n // 60 % 60:02}:{n % 60:02}" for n in rows],
+        "price": [f"${n}.50" for n in rows],
+        "y": [0, 1] * 12_500,
+    }
+    assert [column.kind for column in read_training(frame, "y").inputs] == ["date", "number"]
+    assert 'id-like: "key"' in caplog.text
+
+
+def test_a_value_given_as_the_target_is_not_taken_for_the_header(read):
+    with pytest.raises(RulegenError, match='no column named "Yes"'):
+        read("x,y\n1,No\n2,Yes\n3,Yes\n", "Yes")
