@@ -7,6 +7,7 @@ from rulegen.errors import RulegenError
 from rulegen.model.meaning import Answer, leaf_answer
 from rulegen.model.types import Ensemble, Leaf, Model, Value
 from rulegen.model.walk import rule_names, rules_in, used_inputs
+from rulegen.progress import note
 from rulegen.targets.options import Options
 from rulegen.targets.rendering import render
 from rulegen.targets.sql.cases import Lines, around, case, indented, lookup, rule_number, votes
@@ -62,6 +63,8 @@ class _Query:
     def text(self) -> str:
         root, ensemble = self.model.root, self.model.ensemble
         if not self.options.table:
+            if self.model.output.positive is not None:
+                note("this SQL expression gives the label alone; add --table to get `score` too")
             predictions = self._each(lambda answer: answer.prediction, self._winner)
             return "\n".join(case(self.conditions, root, predictions)) + "\n"
         results = self._results()
