@@ -6,10 +6,10 @@ from msgspec.structs import replace
 from rulegen.language.parser import parse, parse_condition
 from rulegen.model import score_bounds
 from rulegen.model.meaning import answer, holds
-from rulegen.model.types import And, Branch, Leaf, Test
+from rulegen.model.types import Branch, Leaf
 from rulegen.model.walk import chain, rule_names, rules_in
 from rulegen.review.check import check, require_sound
-from tests.support.models import all_rows, random_model
+from tests.support.models import all_rows, might_hold, random_model
 
 LOANS = """rulegen 1
 model loans
@@ -22,14 +22,6 @@ elif age is missing or income is missing: "refer"
 elif income >= 30000: "approve"
 else: "decline"
 """
-
-
-def might_hold(condition, row):
-    if isinstance(condition, Test):
-        is_unknown = row[condition.input] is None and condition.value is not None
-        return is_unknown or holds(condition, row)
-    join = all if isinstance(condition, And) else any
-    return join(might_hold(part, row) for part in condition.parts)
 
 
 def breaks(model, assertion, row):

@@ -9,13 +9,14 @@ from msgspec.structs import replace
 from rulegen.errors import RulegenError
 from rulegen.language.formatter import format_model
 from rulegen.language.parser import parse
-from rulegen.model import regions, search
-from rulegen.model.meaning import holds
+from rulegen.model import regions, search, walk
+from rulegen.model.meaning import holds, reach
 from rulegen.model.simplify import simplify
-from rulegen.model.types import And, Decision, Leaf, Test
+from rulegen.model.types import MAX_NESTING, And, Decision, Leaf, Test
 from rulegen.model.walk import branches_in, used_inputs
 from rulegen.review.check import check, require_sound
-from tests.support.models import all_rows, as_flat_list, large_tree, random_model
+from rulegen.review.diff import diff
+from tests.support.models import all_rows, as_flat_list, large_tree, might_hold, random_model
 
 HEAD = """rulegen 1
 model m
@@ -160,6 +161,43 @@ def test_the_rules_named_as_shadows_suffice_and_none_is_spare():
                 assert all(takers) and all({line} in takers for line in named), seed
                 explained += len(named) > 1
     assert explained > 10
+
+
+def test_slipping_pins_are_those_of_brute_force():
+    slips = 0
+    for seed in range(200):
+        model = random_model(random.Random(seed), small=True, pins=True, depth=1)
+        model = parse(format_model(model))
+        rules = [branch for branch in model.root.branches if not branch.then.pinned]
+        if any(t.operator == "is missing" for rule in rules for t in walk.tests_in(rule.condition)):
+            continue  # such a rule may be there for the missing value, which is tested above
+        reached = [(row, reach(model.root, row)) for row in all_rows(model.inputs)]
+        expected = {
+            pin.place.line
+            for pin in model.root.branches
+            if pin.then.pinned
+            for row, rule in reached
+            if might_hold(pin.condition, row)
+            and not rule.pinned
+            and rule.outcome != pin.then.outcome
+        }
+        found = check(model).diagnostics
+        assert {d.place.line for d in found if d.code == "pin-misses-missing"} == expected, seed
+        slips += len(expected)
+    assert slips > 20
+
+
+def test_the_deepest_nesting_is_within_reach():
+    condition = "age < 0"
+    for level in range(1, MAX_NESTING - 1):
+        join = "and" if level % 2 else "or"
+        condition = f'(age > {level * 7 % 13} {join} region == "north" {join} {condition})'
+    rules = [f'if {condition}: "yes"', 'else: "no"']
+    for level in range(MAX_NESTING - 2):
+        rules = [f"if age < {level + 99}:", *(f" {line}" for line in rules), 'else: "no"']
+    model = parse(HEAD + "\n".join(rules))
+    assert check(model).result == "findings"
+    assert diff(model, simplify(model)).result == "equivalent"
 
 
 def test_simplified_rules_have_nothing_dead_or_redundant():

@@ -8,9 +8,11 @@ from datetime import date
 from msgspec.structs import replace
 
 from rulegen.model.formulas import every
+from rulegen.model.meaning import holds
 from rulegen.model.regions import rule_regions
 from rulegen.model.space import Space
 from rulegen.model.types import (
+    And,
     Assertion,
     Branch,
     Comments,
@@ -146,6 +148,15 @@ def all_rows(inputs):
         columns.append([None, *(v for v in values if v not in missing_values(declared))])
     names = [declared.name for declared in inputs]
     return [dict(zip(names, row, strict=True)) for row in itertools.product(*columns)]
+
+
+def might_hold(condition, row):
+    """As a premise holds: a missing value meets any comparison."""
+    if isinstance(condition, Test):
+        is_unknown = row[condition.input] is None and condition.value is not None
+        return is_unknown or holds(condition, row)
+    join = all if isinstance(condition, And) else any
+    return join(might_hold(part, row) for part in condition.parts)
 
 
 class _Maker:
