@@ -103,7 +103,7 @@ def _origin(model: Model, rules: Listing, wording: Wording) -> list[str]:
         lines.append(f"Counted on {counted(record.rows, 'row')} of {wording.prose(record.data)}.")
     has_evidence = any(isinstance(e.rule, Leaf) and e.rule.evidence for e in rules.entries)
     if has_evidence and not has_fresh_evidence(model):
-        lines.append("The counts may be out of date: the rules were edited after counting.")
+        lines.append("The counts may be out of date: rulegen recount refreshes them.")
     return lines
 
 

@@ -12,7 +12,7 @@ from rulegen.targets.options import Options
 PROGRAMS = {"javascript": "node", "c": "cc", "java": "javac"}
 STRICT = {
     "CFLAGS": "-Wall -Wextra -pedantic -Wshadow -Wconversion -Wstrict-prototypes -Werror",
-    "JDK_JAVAC_OPTIONS": "-Xlint:all -Werror",
+    "JDK_JAVAC_OPTIONS": "--release 8 -Xlint:all,-options -Werror",
 }
 
 

@@ -25,7 +25,7 @@ Row = dict[str, Value | None]
 _MOST_SETTINGS = 24
 # Probing tests stops when the reference would have to try about this many conditions.
 _MOST_WORK = 5_000_000
-_MOST_VALUES = 1000  # of one set
+_MOST_VALUES = 1000  # of one set, or of one input's constants
 _MOST_NEAR_MISSES = 8
 
 
@@ -78,10 +78,11 @@ class _Prober:
         self.space = Space(model.inputs, (branch.condition for branch in branches))
         self.search = Search()
         self.random = Random(0)
-        self.constants: dict[str, list[Value]] = {name: [] for name in self.inputs}
+        constants: dict[str, dict[Value, None]] = {name: {} for name in self.inputs}
         for branch in branches:
             for test in tests_in(branch.condition):
-                self.constants[test.input] += test.values
+                constants[test.input] |= dict.fromkeys(test.values)
+        self.pools = {name: self.pool(name, list(values)) for name, values in constants.items()}
         self.trees = [tree.root for tree in model.ensemble.trees] if model.ensemble else []
         self.rows: list[Row] = []
         self.sites: list[_Site] = []
@@ -117,15 +118,16 @@ class _Prober:
         self.reached.append([*map(id, leaves)])
         self.covered.update(self.reached[-1])
 
+    def pool(self, name: str, constants: Sequence[Value]) -> list[Value | None]:
+        """What a random row draws an input from. About a tenth of it is missing."""
+        domain = self.space.domains[name]
+        near = (value for constant in _sample(constants) for value in _around(constant))
+        present: list[Value | None] = [v for v in near if domain.cell_of(v) & domain.present]
+        present.append(domain.example(domain.present))
+        return present * 9 + [None] * len(present)
+
     def random_row(self) -> Row:
-        row: Row = {}
-        for name, constants in self.constants.items():
-            domain = self.space.domains[name]
-            value = self.random.choice(constants) if constants else domain.example(domain.present)
-            choice = None if value is None else self.random.choice(_around(value))
-            is_missing = self.random.random() < 0.1 or not domain.cell_of(choice) & domain.present
-            row[name] = None if is_missing else choice
-        return row
+        return dict(zip(self.pools, map(self.random.choice, self.pools.values()), strict=True))
 
     def moved_into(self, box: Box, row: Row) -> Row:
         domains = self.space.domains
@@ -179,7 +181,7 @@ class _Prober:
 
     def values_for(self, test: Test) -> Iterator[Value | None]:
         declared, domain = self.inputs[test.input], self.space.domains[test.input]
-        for value in test.values[:: 1 + len(test.values) // _MOST_VALUES] + test.values[1:][-1:]:
+        for value in _sample(test.values):
             yield from _around(value)
         for value in test.values[:_MOST_NEAR_MISSES]:
             yield from _near_misses(value) if isinstance(value, str) else ()
@@ -192,6 +194,11 @@ class _Prober:
         if test.input not in self.probed_inputs or len(self.sites) < 100:
             self.probed_inputs.add(test.input)
             yield from _extremes(declared)
+
+
+def _sample(values: Sequence[Value]) -> Sequence[Value]:
+    step = 1 + len(values) // _MOST_VALUES
+    return values if step == 1 else [*values[::step], values[-1]]
 
 
 def _typed(value: Value | None) -> Value | None:
