@@ -20,7 +20,7 @@ from rulegen.model.types import And, Ensemble, Input, Leaf, Model, Rule, Test, V
 from rulegen.model.validation import require_valid
 from rulegen.model.walk import branches_in, map_leaves, rule_names, rules_in
 from rulegen.review.diff_declarations import changed_declarations, common_inputs, ranking, remarks
-from rulegen.review.diff_regions import Pairing, Patch, described, united
+from rulegen.review.diff_regions import Pairing, Patch, conditions_met, described, united
 from rulegen.review.diff_types import Change, Difference, OnData, Pair, Side
 
 __all__ = ["Difference", "diff"]
@@ -70,6 +70,7 @@ class _Comparison:
         self.models = old, new
         self.rules = rules_in(old.root), rules_in(new.root)
         self.names = rule_names(old), rule_names(new)
+        self.met = [list(conditions_met(model.root)) for model in self.models]
         conditions = [b.condition for model in self.models for b in branches_in(model.root)]
         self.space = Space(inputs, conditions)
         self.router, self.search = Router(self.space), Search()
@@ -148,7 +149,7 @@ class _Comparison:
             leaf_answer(model.output, cast(Leaf, rules[index]))
             for model, rules, index in zip(self.models, self.rules, patch.pairs[0], strict=True)
         )
-        return self._change(patch, self._box_in(patch.sample), old, new)
+        return self._change(patch, self._box_in(patch.members[0][1]), old, new)
 
     def _with_trees(self, pair: Pair, region: Region) -> Change | None:
         old, new = self.models
@@ -207,7 +208,9 @@ class _Comparison:
             return None
 
     def _change(self, patch: Patch, box: Box | None, *answers: Answer | None) -> Change:
-        condition, is_exact = described(patch, self.space, self.search)
+        first, second = patch.pairs[0]
+        own = self.met[0][first] + self.met[1][second]
+        condition = described(patch, own, self.space, self.search)
         self.boxes.append(patch.box)
         clauses = condition.parts if isinstance(condition, And) else ()
         old, new = (
@@ -220,7 +223,7 @@ class _Comparison:
         )
         return Change(
             format_condition(condition) if condition else None,
-            "all" if is_exact else "unless earlier",
+            "all" if patch.is_readable else "unless earlier",
             old,
             new,
             None if box is None else self.space.row(box),

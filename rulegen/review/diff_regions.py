@@ -8,8 +8,8 @@ from msgspec import Struct
 from rulegen.model.formulas import (
     ALWAYS,
     Box,
-    Every,
     Formula,
+    Within,
     around_both,
     every,
     negated,
@@ -22,8 +22,8 @@ from rulegen.model.space import Space
 from rulegen.model.types import Condition, Decision, Node, Rule
 from rulegen.review.diff_types import Pair
 
-# A region that must escape more rules than this is described without them.
-MOST_EXCEPTIONS = 6
+# A region that takes more tests than this is described without the rules that it must escape.
+LONGEST_EXACT = 16
 _MOST_OBSTACLES = 40
 _MOST_UNITED = 40
 
@@ -64,29 +64,45 @@ class Pairing:
 
 
 class Patch(Struct, frozen=True):
-    """The rows that these pairs of rules share: those in `box` that meet all of `rest`."""
+    """The rows that some pairs of rules share. If it is exact, those in `box` that meet `rest`."""
 
     box: Box
     rest: tuple[Formula, ...]
-    pairs: tuple[Pair, ...]
-    sample: Region  # some of its rows
-    is_exact: bool = True  # False if `rest` was too long to keep
+    members: tuple[tuple[Pair, Region], ...]
+    is_exact: bool = True
 
     @classmethod
     def of(cls, pair: Pair, region: Region) -> "Patch":
         """It moves into the box whatever the box leaves no choice about."""
+        members = ((pair, region),)
         if region.obstacles() > _MOST_OBSTACLES:
-            return cls(region.box, (), (pair,), region, is_exact=False)
-        plain = region
-        while (narrower := Region(plain.box).where(plain.rest())).box != plain.box:
-            plain = narrower
-        return cls(narrower.box, tuple(dict.fromkeys(narrower.demands)), (pair,), region)
+            return cls(region.box, (), members, is_exact=False)
+        while (plain := Region(region.box).where(region.rest())).box != region.box:
+            region = plain
+        return cls(plain.box, tuple(dict.fromkeys(plain.demands)), members)
+
+    @property
+    def pairs(self) -> list[Pair]:
+        return [pair for pair, _ in self.members]
+
+    @property
+    def is_readable(self) -> bool:
+        length = len(self.box) + sum(map(_length, self.rest))
+        return self.is_exact and (not self.rest or length <= LONGEST_EXACT)
 
 
-def united(patches: list[Patch], space: Space, search: Search) -> list[Patch]:
-    """The same rows in fewer patches, which still share none."""
-    exact = [patch for patch in patches if patch.is_exact]
-    return _united(exact, space, search) + [patch for patch in patches if not patch.is_exact]
+def _length(formula: Formula) -> int:
+    return 1 if isinstance(formula, Within) else sum(map(_length, formula.parts))
+
+
+def united(patches: list[Patch], space: Space, search: Search) -> Iterator[Patch]:
+    """The same rows in fewer patches, which still share none. An unreadable one has one pair."""
+    for patch in _united([patch for patch in patches if patch.is_exact], space, search):
+        if patch.is_readable:
+            yield patch
+        else:
+            yield from (Patch(patch.box, (), (one,), is_exact=False) for one in patch.members)
+    yield from (patch for patch in patches if not patch.is_exact)
 
 
 def _united(patches: list[Patch], space: Space, search: Search) -> list[Patch]:
@@ -100,7 +116,7 @@ def _united(patches: list[Patch], space: Space, search: Search) -> list[Patch]:
         common = tuple(f for f in patches[0].rest if all(f in patch.rest for patch in patches))
         outside = (negated(every([space.boxed(patch.box), *patch.rest])) for patch in patches)
         if search.is_empty(Region(box, common).where(every(outside))):
-            return [Patch(box, common, _all_pairs(patches), patches[0].sample)]
+            return [Patch(box, common, _members(patches))]
     return patches
 
 
@@ -117,22 +133,33 @@ def _united_along(name: str, patches: list[Patch], everything: int) -> list[Patc
             box = first.box | {name: cells}
             if cells == everything:
                 del box[name]
-            first = Patch(box, first.rest, _all_pairs([first, *others]), first.sample)
+            first = Patch(box, first.rest, _members([first, *others]))
         result.append(first)
     return result
 
 
-def _all_pairs(patches: Sequence[Patch]) -> tuple[Pair, ...]:
-    return tuple(pair for patch in patches for pair in patch.pairs)
+def _members(patches: Sequence[Patch]) -> tuple[tuple[Pair, Region], ...]:
+    return tuple(member for patch in patches for member in patch.members)
 
 
-def described(patch: Patch, space: Space, search: Search) -> tuple[Condition | None, bool]:
-    """A condition, or None for every row, and whether it says all that the rows must meet."""
-    is_exact = patch.is_exact and len(patch.rest) <= MOST_EXCEPTIONS
-    formula = every([space.boxed(patch.box), Every(patch.rest) if is_exact else ALWAYS])
-    if formula is ALWAYS:
-        return None, is_exact
+def conditions_met(node: Node, met: tuple[Condition, ...] = ()) -> Iterator[tuple[Condition, ...]]:
+    """For each rule, its own condition and those of the blocks that it is in."""
+    if isinstance(node, Decision):
+        for branch in node.branches:
+            yield from conditions_met(branch.then, (*met, branch.condition))
+        yield from conditions_met(node.otherwise, met)
+    else:
+        yield met
+
+
+def described(
+    patch: Patch, own: Sequence[Condition], space: Space, search: Search
+) -> Condition | None:
+    """None for every row. For an unreadable patch, just its two rules' `own` conditions."""
+    parts = [space.boxed(patch.box), *patch.rest] if patch.is_readable else map(space.formula, own)
+    if (formula := every(parts)) is ALWAYS:
+        return None
     condition = space.condition(formula)
-    if patch.rest and is_exact:
-        condition = without_settled_tests(condition, space, search, EVERYTHING)
-    return condition, is_exact
+    if patch.rest and patch.is_readable:
+        return without_settled_tests(condition, space, search, EVERYTHING)
+    return condition

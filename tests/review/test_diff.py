@@ -13,6 +13,7 @@ from rulegen.model.simplify import simplify
 from rulegen.model.types import Decision, Leaf
 from rulegen.model.walk import chain, map_leaves, rule_names, rules_in
 from rulegen.review import diff as diff_module
+from rulegen.review import diff_regions
 from rulegen.review.diff import diff
 from tests.support.models import all_rows, as_flat_list, large_tree, long_list, random_model
 
@@ -61,6 +62,7 @@ def test_regions_hold_just_the_rows_that_change(kind, monkeypatch):
     results = []
     for seed in range(60):
         monkeypatch.setattr(regions, "FEWEST_INDEXED", 1 if seed % 2 else 10**9)
+        monkeypatch.setattr(diff_regions, "LONGEST_EXACT", 16 if seed % 3 else 3)
         rng = random.Random(seed)
         old = random_model(rng, small=True, depth=2, branches=4, **kind)
         new = variant(rng, old, **kind)
