@@ -65,9 +65,9 @@ def opened(browser, tmp_path):
     """Opens a report, and fails if it logs an error or asks for anything but itself."""
 
     @contextmanager
-    def open_report(model, table):
+    def open_report(model, table, rivals=()):
         path = tmp_path / "report.html"
-        path.write_text(report(model, table), encoding="utf-8")
+        path.write_text(report(model, table, rivals), encoding="utf-8")
         page, events = browser.new_page(viewport={"width": 1400, "height": 900}), []
         page.set_default_timeout(10_000)
         for event in ("pageerror", "console", "request"):
@@ -148,11 +148,11 @@ def test_a_node_shows_its_classes_entropy_and_gains(opened):
         'output play: "yes", "no"\nif outlook == "o": "yes"\n'
         'elif outlook == "s":\n if humidity == "h": "no"\n else: "yes"\nelse: "yes"'
     )
-    with opened(model, table) as page:
+    with opened(model, table_of(model, frame), table.inputs) as page:
         root, sunny = (" ".join(t.split()) for t in page.locator("summary").all_inner_texts())
-        assert root == "All rows 14 no 5 yes 9 0.940 outlook 0.247 humidity 0.152 windy 0.048"
-        assert sunny.startswith("outlook is s 5 no 3 yes 2 0.971 humidity 0.971")
-        no, yes = page.eval_on_selector_all(
+        assert root == "All rows 14 yes 9 no 5 0.940 outlook 0.247 humidity 0.152 windy 0.048"
+        assert sunny.startswith("outlook is s 5 yes 2 no 3 0.971 humidity 0.971")
+        yes, no = page.eval_on_selector_all(
             "#tree > ul > li > details > summary .bar i",
             "bars => bars.map(getComputedStyle).map(s => [s.backgroundColor, s.backgroundImage])",
         )

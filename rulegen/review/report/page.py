@@ -1,7 +1,10 @@
 """Gathers what the page shows, and fills in its template."""
 
+from collections.abc import Iterable
+
 from markupsafe import Markup, escape
 from msgspec import to_builtins
+from msgspec.structs import replace
 
 from rulegen.errors import RulegenError
 from rulegen.model.types import Condition, Model, Value
@@ -10,7 +13,7 @@ from rulegen.review.report import form
 from rulegen.review.report.classes import looks
 from rulegen.review.report.outline import MOST_CONTESTS, outline
 from rulegen.review.report.spread import SAMPLE_ROWS, importance
-from rulegen.tables.table import Table
+from rulegen.tables.table import Column, Table
 from rulegen.targets.listing import listing
 from rulegen.targets.rendering import render
 from rulegen.targets.wording import Wording, counted
@@ -18,7 +21,10 @@ from rulegen.targets.wording import Wording, counted
 _MOST_MATRIX_CLASSES = 60
 
 
-def report(model: Model, table: Table) -> str:
+def report(model: Model, table: Table, rivals: Iterable[Column] = ()) -> str:
+    """`rivals` are further columns of the same rows, whose gains stand beside the inputs'."""
+    inputs = {column.name.casefold() for column in table.inputs}
+    columns = (*table.inputs, *(rival for rival in rivals if rival.name.casefold() not in inputs))
     result = evaluate(model, table)
     positions = {label: index for index, label in enumerate(result.labels)}
     script, refusal = "", ""
@@ -33,7 +39,7 @@ def report(model: Model, table: Table) -> str:
         result=result,
         cautions=wording.cautions(result, with_values=False),
         listing=listing(model, model.root),
-        root=None if model.ensemble else outline(model, table),
+        root=None if model.ensemble else outline(model, replace(table, inputs=columns)),
         importance=importance(model, table),
         looks=looks(result.labels),
         positions=positions,
