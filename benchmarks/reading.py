@@ -34,7 +34,7 @@ def tables():
     yield "1,000,000 x 20, four decimals", doubles.with_columns(x.round(4))
     yield "1,000,000 x 20, integers", doubles.with_columns(whole)
     words = pl.col(doubles.columns[:6]).abs().cast(pl.Int64).cast(pl.String)
-    yield "1,000,000 x 20, six of text", doubles.with_columns(x.round(3)).with_columns("c" + words)
+    yield "1,000,000 x 20, six of text", doubles.with_columns(x.round(3)).with_columns(words + "c")
     yield "100,000 x 20", doubles.head(ROWS // 10).with_columns(x.round(4))
     yield "1,000 x 20", doubles.head(1000).with_columns(x.round(2))
     for width in (200, 2000):

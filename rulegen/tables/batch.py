@@ -10,6 +10,7 @@ from rulegen.tables.options import MAX_COLUMNS
 from rulegen.tables.spellings import folded
 
 BATCH_ROWS = 2**15
+WHOLE = "whole"  # in place of a decimal mark, where nothing tells which the file would use
 
 
 class Origin(Struct, frozen=True):

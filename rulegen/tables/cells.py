@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from rulegen.tables.batch import WHOLE
 from rulegen.tables.numbers import is_marker
 from rulegen.tables.raw import RawColumn, from_codes, from_texts, text_of
 
@@ -17,6 +19,9 @@ if TYPE_CHECKING:
 # Below this, Python does the work in less time than the calls into polars take.
 _FEW_ROWS = 500
 _SLOT_BITS = 16
+_NUMBER_CHARACTERS = re.compile(r"[-+.0-9eE\n]*")
+# By decimal mark: a leading zero, or a point that may be grouping thousands.
+_NOT_PLAIN = {".": r"^0[0-9]+$", ",": r"^0[0-9]+$|\.", WHOLE: r"^0[0-9]+$|\."}
 _DAYS = (-719_162, 2_932_896)  # the years 1 to 9999
 
 
@@ -27,13 +32,15 @@ def library_of(value: object) -> str:
 
 
 def raw_column(cells: Any, mark: str | None = None) -> RawColumn:
-    """With a decimal `mark`, a polars series of text may come back as numbers."""
+    """With a decimal `mark`, text may come back as numbers."""
     if isinstance(cells, np.ndarray):
         return _from_array(cells)
     library = library_of(cells)
     if library == "polars":
         return (mark and _plain_numbers(cells, mark)) or _from_polars(cells)
-    return _from_pandas(cells) if library == "pandas" else _from_objects(cells)
+    if library == "pandas":
+        return _from_pandas(cells)
+    return (mark and _few_plain_numbers(cells, mark)) or _from_objects(cells)
 
 
 def _from_objects(cells: Sequence[object]) -> RawColumn:
@@ -140,9 +147,9 @@ def _plain_numbers(series: pl.Series, mark: str) -> RawColumn | None:
 
     if series.dtype == pl.String:
         texts = series.str.strip_chars()
-        if texts.str.contains(r"^0[0-9]+$" if mark == "." else r"^0[0-9]+$|\.").any():
+        if texts.str.contains(_NOT_PLAIN[mark]).any():
             return None
-        pointed = texts if mark == "." else texts.str.replace(",", ".", literal=True)
+        pointed = texts.str.replace(",", ".", literal=True) if mark == "," else texts
         numbers = pointed.cast(pl.Float64, strict=False).fill_nan(None)
         rest = texts.filter(numbers.is_null()).drop_nulls().unique()
         markers = tuple(sorted(filter(None, rest.to_list())))
@@ -151,7 +158,22 @@ def _plain_numbers(series: pl.Series, mark: str) -> RawColumn | None:
         series = numbers
     else:
         markers = ()
-    data = series.to_numpy()
-    some = data[:100]
-    is_shown = data.dtype.kind == "f" and (np.floor(some) < some).any()
+    return _numbers(series.to_numpy(), markers, mark)
+
+
+def _few_plain_numbers(cells: Sequence[str], mark: str) -> RawColumn | None:
+    """The same for a small file, without loading polars. Markers take the general way."""
+    joined = "\n".join(cells)
+    if not _NUMBER_CHARACTERS.fullmatch(joined) or re.search(_NOT_PLAIN[mark], joined, re.M):
+        return None
+    try:
+        return _numbers(np.array([cell or "nan" for cell in cells], np.float64), (), mark)
+    except ValueError:
+        return None
+
+
+def _numbers(data: NDArray[Any], markers: tuple[str, ...], mark: str) -> RawColumn:
+    is_shown = (
+        data.dtype.kind == "f" and mark != WHOLE and (np.floor(data[:100]) < data[:100]).any()
+    )
     return RawColumn("number", data, (), markers, mark if is_shown else None)

@@ -69,7 +69,8 @@ class DelimitedFile:
                 yield batch
 
     def _batches(self, as_text: Collection[int] | None) -> Iterator[Batch]:
-        blocks = self.file.blocks(STREAMED_BLOCK_BYTES if as_text is None else BLOCK_BYTES)
+        size = STREAMED_BLOCK_BYTES if as_text is None else BLOCK_BYTES
+        blocks = _with_blank_ends_apart(self.file.blocks(size))
         line = 1
         is_large = False
         for block in blocks:
@@ -86,10 +87,10 @@ class DelimitedFile:
                 records = _Records(block, blocks, line, self.separator, self.file.name)
                 batch = self.grid.batch(row for row in records if row[0] > self.grid.header_line)
                 line = records.line
-                yield self.rectangles.hinted(batch, as_text) if is_large else batch
+                yield self.rectangles.hinted(batch, as_text, is_large)
         batch = self.grid.batch((), is_last=True)
         if batch.rows:
-            yield self.rectangles.hinted(batch, as_text) if is_large else batch
+            yield self.rectangles.hinted(batch, as_text, is_large)
 
     def _past_header(self, block: bytes, line: int) -> tuple[bytes, int]:
         """Cuts off the title and the header, where plain lines show their end."""
@@ -102,6 +103,16 @@ class DelimitedFile:
         if top.count(b'"') % 2 or top.count(b"\r") != top.count(b"\r\n"):
             return block, line
         return block[start:], self.grid.header_line + 1
+
+
+def _with_blank_ends_apart(blocks: Iterator[bytes]) -> Iterator[bytes]:
+    """Many files end in empty lines, which need not cost their last block its speed."""
+    for block in blocks:
+        if block.endswith((b"\n\n", b"\n\r\n")):
+            end = block.index(b"\n", len(block.rstrip(b"\r\n"))) + 1
+            yield from (block[:end], block[end:])
+        else:
+            yield block
 
 
 class _Records:

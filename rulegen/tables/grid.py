@@ -1,7 +1,7 @@
 """Find the table among rows of text: its header, and the rows that are not data."""
 
 from collections.abc import Iterable, Sequence
-from statistics import median_high
+from operator import eq
 
 from rulegen import progress
 from rulegen.errors import Place, RulegenError, quoted
@@ -22,7 +22,7 @@ class Grid:
         self, head: Sequence[Line], file: str, reading: Reading, wanted: Sequence[str]
     ) -> None:
         self.file = file
-        lines = [line for line in head if _filled(line[1])]
+        lines = [line for line in head if any(map(str.strip, line[1]))]
         if not lines:
             raise RulegenError("the file is empty", Place(file))
         keys = {folded(name) for name in wanted}
@@ -149,8 +149,11 @@ def _extent(cells: Sequence[str]) -> int:
 
 def _find_header(lines: Sequence[Line], wanted: set[str]) -> int:
     """The first row that is too wide for a title, by preference one with a wanted name."""
-    usual = median_high(_extent(cells) for _, cells in lines[len(lines) // 2 :])
+    extents = sorted(_extent(cells) for _, cells in lines[len(lines) // 2 :])
+    usual = extents[len(extents) // 2]
     top = [cells for _, cells in lines[:_MOST_TITLE_ROWS]]
+    if _filled(top[0]) >= usual and not wanted.isdisjoint(map(folded, top[0])):
+        return 0
     wide = [at for at, cells in enumerate(top) if 2 * _extent(cells) > usual]
     named = [at for at in wide if not wanted.isdisjoint(map(folded, top[at]))]
     full = [at for at in wide if 2 * _filled(top[at]) > usual]
@@ -163,16 +166,19 @@ def _find_header(lines: Sequence[Line], wanted: set[str]) -> int:
 def _looks_like_data(cells: Sequence[str], below: Sequence[list[str]], wanted: set[str]) -> bool:
     """Names do not recur as values in their own columns, and few of them are numbers."""
     names = [cell.strip() for cell in cells]
-    rows = [row for row in below if [cell.strip() for cell in row] != names]
-    numbers = [bool(NUMBER_TEXT.fullmatch(name.replace(",", "."))) for name in names]
-    recurring = [
-        bool(name) and any(at < len(row) and row[at].strip() == name for row in rows)
+    rows = [row for row in below if not all(map(eq, map(str.strip, row), names))]
+
+    def is_number(name: str) -> bool:
+        return bool(NUMBER_TEXT.fullmatch(name.replace(",", ".")))
+
+    like_data = (
+        is_number(name) or any(at < len(row) and row[at].strip() == name for row in rows)
         for at, name in enumerate(names)
-    ]
-    like_data = sum(a or b for a, b in zip(numbers, recurring, strict=True))
+        if name
+    )
     if wanted.isdisjoint(map(folded, names)):
-        return 2 * like_data > _filled(names)
-    return like_data == _filled(names) > max(1, sum(numbers))
+        return 2 * sum(like_data) > _filled(names)
+    return all(like_data) and _filled(names) > max(1, sum(map(is_number, names)))
 
 
 def _has_row_names(header: Sequence[str], below: Sequence[list[str]]) -> bool:

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 from msgspec.structs import replace
 
-from rulegen.tables.batch import Batch, Origin
+from rulegen.tables.batch import WHOLE, Batch, Origin
 from rulegen.tables.numbers import is_marker, read_numbers
 from rulegen.tables.options import Reading
 
@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     import polars as pl
 
 _PLAIN = re.compile(r"[-+]?(?:0|[1-9][0-9]*)?(?:[.,][0-9]+)?(?:[eE][-+]?[0-9]+)?")
+_TELLING_ROWS = 40
 _SLICE_BYTES = 2**17  # what the processor's cache holds through several passes
 
 
@@ -26,7 +27,7 @@ class Rectangles:
         self, header: Sequence[str], head: Sequence[list[str]], separator: str, reading: Reading
     ) -> None:
         self.header = header
-        self.head = [row for row in head if len(row) == len(header)]
+        self.head = [row for row in head[:_TELLING_ROWS] if len(row) == len(header)]
         self.separator = separator
         self.marks_given = {reading.decimal, *(c.decimal for c in reading.columns.values())}
         self.fractional: set[int] = set()  # of the number columns, those seen to be not whole
@@ -43,19 +44,20 @@ class Rectangles:
             if joined and (is_clean or all(map(_PLAIN.fullmatch, texts))):
                 is_usual = self.separator == "," and "," not in joined
                 mark = "." if is_usual else _only_mark(texts)
-                if mark and self.marks_given <= {None, mark}:
+                if mark == WHOLE or (mark and self.marks_given <= {None, mark}):
                     marks[at] = mark
                     self.fractional |= {at} if "." in joined else set()
-                    self.unclean |= set() if is_clean and mark == "." else {at}
+                    self.unclean |= set() if is_clean and mark != "," else {at}
         return marks
 
-    def hinted(self, batch: Batch, as_text: Collection[int] | None) -> Batch:
-        """A block that the csv module read, with its numbers left to polars."""
-        import polars as pl
+    def hinted(self, batch: Batch, as_text: Collection[int] | None, is_large: bool) -> Batch:
+        """A block that the csv module read. In a large file, its numbers are left to polars."""
+        columns = batch.columns
+        if is_large:
+            import polars as pl
 
-        marks = self._marks_outside(as_text)
-        columns = [pl.Series(cells, dtype=pl.String) for cells in batch.columns]
-        return replace(batch, columns=columns, marks=marks)
+            columns = [pl.Series(cells, dtype=pl.String) for cells in columns]
+        return replace(batch, columns=columns, marks=self._marks_outside(as_text))
 
     def _marks_outside(self, as_text: Collection[int] | None) -> dict[int, str]:
         return {at: mark for at, mark in self.marks.items() if at not in (as_text or ())}
@@ -107,7 +109,8 @@ class Rectangles:
         def dtype(at: int) -> type[pl.DataType]:
             if at not in numbers:
                 return pl.String
-            return pl.Float64 if as_floats or at in self.fractional else pl.Int64
+            is_float = at in self.fractional or (as_floats and self.marks[at] != WHOLE)
+            return pl.Float64 if is_float else pl.Int64
 
         schema = {f"column_{at + 1}": dtype(at) for at in range(len(self.header))}
         try:
@@ -164,6 +167,8 @@ class Rectangles:
 
 def _only_mark(texts: Sequence[str]) -> str | None:
     """The decimal mark, if the texts read with one and not with the other."""
+    if not any("." in text or "," in text for text in texts):
+        return WHOLE
     styles = read_numbers([text for text in texts if text])
     fitting = [mark for mark, values in styles.items() if None not in values]
     return fitting[0] if len(fitting) == 1 else None

@@ -12,7 +12,8 @@ from typing import BinaryIO, cast
 from rulegen.errors import Place, RulegenError
 from rulegen.files import encoding_of, explained
 
-_SAMPLE_BYTES = 2**20
+_LINE_BLOCK_BYTES = 2**16
+_LONGEST_LINE = 2**22  # where lines end in CR alone, a search for LF stops here
 
 
 class DataFile:
@@ -34,16 +35,15 @@ class DataFile:
     def blocks(self, size: int) -> Iterator[bytes]:
         """The text as UTF-8 without a BOM, in blocks of whole lines."""
         with self.open() as file:
-            encoding = self._encoding
             decoder = None
             rest = b""
             is_first = True
             while block := file.read(size):
-                block += file.readline(size)
+                block += file.readline(_LONGEST_LINE)
                 # ASCII reads alike in UTF-8 and cp1252, so only other bytes tell which this is.
-                if decoder is None and (is_first or not block.isascii()):
-                    name = encoding or encoding_of(_whole_characters(block, size), self.name)
-                    decoder = None if name == "ascii" and not encoding else _decoder(name)
+                if decoder is None and (self._encoding or not block.isascii()):
+                    name = self._encoding or encoding_of(_whole_characters(block), self.name)
+                    decoder = codecs.getincrementaldecoder(name)()
                 if decoder:
                     block = self._decoded(decoder, block)
                 block = rest + (block.removeprefix(codecs.BOM_UTF8) if is_first else block)
@@ -65,7 +65,7 @@ class DataFile:
             ) from None
 
     def lines(self) -> Iterator[str]:
-        for block in self.blocks(_SAMPLE_BYTES):
+        for block in self.blocks(_LINE_BLOCK_BYTES):
             yield from lines_of(block)
 
 
@@ -73,12 +73,8 @@ def lines_of(block: bytes) -> io.StringIO:
     return io.StringIO(block.decode(), newline="")
 
 
-def _decoder(encoding: str) -> codecs.IncrementalDecoder:
-    return codecs.getincrementaldecoder(encoding)()
-
-
-def _whole_characters(block: bytes, size: int) -> bytes:
+def _whole_characters(block: bytes) -> bytes:
     """A block may end within a character: if it found no LF, or found half of one in UTF-16."""
-    if len(block) == 2 * size:
+    if len(block) > _LONGEST_LINE:
         block = block[: block.rfind(b"\r") + 1] or block
     return block[:-1] if len(block) % 2 and block.endswith((b"\n", b"\r")) else block
