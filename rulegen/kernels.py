@@ -69,7 +69,7 @@ def _compile(function: Function) -> Function:
     from numba.extending import register_jitable
 
     while _unregistered:
-        register_jitable(**_OPTIONS)(_unregistered.pop())
+        register_jitable(forceinline=True, **_OPTIONS)(_unregistered.pop())
     try:
         compiled = numba.njit(nogil=True, cache=True, **_OPTIONS)(function)
     except RuntimeError:  # neither the install nor the user's cache folder is writable

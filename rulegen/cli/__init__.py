@@ -59,7 +59,7 @@ class _LazyGroup(click.Group):
             if isinstance(error, BrokenPipeError):
                 ctx.exit(141)
             click.echo(f"error: {error}", err=True)
-        ctx.exit(2)
+        raise SystemExit(2)
 
 
 @click.group(cls=_LazyGroup, context_settings={"help_option_names": ["-h", "--help"]})

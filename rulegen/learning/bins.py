@@ -8,10 +8,13 @@ from msgspec import Struct
 from numpy.typing import NDArray
 
 from rulegen.kernels import Kernel, in_parallel, read_only
+from rulegen.learning import order_statistics
 from rulegen.tables.table import Column
 
 MISSING_BIN = 0
 MOST_BINS = 255
+_MOST_CELLS = 2**14
+_RANGE_ROWS = 2000
 
 
 class Feature(Struct, frozen=True):
@@ -52,16 +55,58 @@ def quantile_feature(column: Column, quantiles: NDArray[np.float64]) -> Feature:
     return Feature(column, edges, np.isin(edges, common))
 
 
+class _Spread:
+    """A number or date column, counted in cells."""
+
+    def __init__(self, column: Column) -> None:
+        self._column, self._values = column, read_only(column.data)
+        count = min(len(self._values) // 8 + 4, _MOST_CELLS)
+        # A rough range will do, and outliers must not stretch it.
+        some = self._values[:: len(self._values) // _RANGE_ROWS + 1]
+        some = np.sort(some[np.isfinite(some)])
+        ends = some[[len(some) // 500, -1 - len(some) // 500]].tolist() if len(some) else [0.0, 0.0]
+        scale = (count - 3) / 2 / max(ends[1] / 2 - ends[0] / 2, 1e-300 * count)
+        self._cells = order_statistics.Cells(ends[0], scale, count)
+        found = np.tile([0, np.inf, -np.inf], (count + 1, 1))
+        self._run(order_statistics.count_cells, found)
+        self._rows, self._least, self._greatest = found[:-1, 0].astype(np.int64), *found[:-1, 1:].T
+
+    def _run(self, kernel: Kernel[..., None], *arrays: NDArray[Any]) -> None:
+        with np.errstate(over="ignore"):
+            kernel.sized(len(self._values))(self._values, self._cells, *arrays)
+
+    def _sorted(self, is_wanted: NDArray[np.bool_]) -> NDArray[np.float64]:
+        found = np.empty(self._rows[is_wanted].sum() + 1)
+        if len(found) > 1:
+            self._run(order_statistics.gather, np.append(is_wanted, False), found)
+        return np.sort(found[:-1])
+
+    def feature(self) -> Feature:
+        is_used, is_mixed = self._rows > 0, self._least < self._greatest
+        if np.count_nonzero(is_used) + np.count_nonzero(is_mixed) <= MOST_BINS:
+            distinct = np.union1d(self._least[is_used], self._sorted(is_mixed))
+            if len(distinct) <= MOST_BINS:
+                return exact_feature(self._column, distinct)
+        ends = np.cumsum(self._rows)
+        ranks = quantile_ranks(int(ends[-1]))
+        cells = ends.searchsorted(ranks, "right")
+        is_wanted = np.zeros_like(is_mixed)
+        is_wanted[cells] = is_mixed[cells]
+        places = ranks - np.cumsum(self._rows * ~is_wanted)[cells]
+        quantiles = self._least[cells]
+        quantiles[is_mixed[cells]] = self._sorted(is_wanted)[places[is_mixed[cells]]]
+        return quantile_feature(self._column, quantiles)
+
+    def fill(self, edges: NDArray[np.float64], bins: NDArray[Any]) -> None:
+        bins_of_cell = np.full((len(self._rows) + 1, 2), MISSING_BIN, np.uint8)
+        used = np.flatnonzero(self._rows)
+        bins_of_cell[used, 0] = edges.searchsorted(self._least[used], "right")
+        bins_of_cell[used, 1] = edges.searchsorted(self._greatest[used], "right")
+        self._run(order_statistics.find_bins, bins_of_cell, edges, bins)
+
+
 def feature_of(column: Column) -> Feature:
-    if not column.is_ordered:
-        return category_feature(column)
-    ordered = np.sort(column.data)
-    ordered = ordered[: np.searchsorted(ordered, np.nan)]
-    starts_value = np.ones(len(ordered), np.bool_)
-    np.not_equal(ordered[1:], ordered[:-1], out=starts_value[1:])
-    if np.count_nonzero(starts_value) <= MOST_BINS:
-        return exact_feature(column, ordered[starts_value])
-    return quantile_feature(column, ordered[quantile_ranks(len(ordered))])
+    return _Spread(column).feature() if column.is_ordered else category_feature(column)
 
 
 class Binned(Struct, frozen=True):
@@ -72,28 +117,15 @@ class Binned(Struct, frozen=True):
 def bin_columns(columns: Sequence[Column], rows: int) -> Binned:
     is_wide = any(len(column.values) > MOST_BINS for column in columns)
     matrix = np.empty((len(columns), rows), np.uint32 if is_wide else np.uint8)
-    find_bins = _find_bins.sized(2 * rows * sum(column.is_ordered for column in columns))
 
     def fill(index: int) -> Feature:
         column = columns[index]
-        feature = feature_of(column)
-        if column.is_ordered:
-            edges = np.full(MOST_BINS + 1, np.nan)
-            edges[1 : feature.bins] = feature.edges
-            find_bins(read_only(column.data), edges, matrix[index])
-        else:
+        if not column.is_ordered:
             np.add(column.data, 1, out=matrix[index], casting="unsafe")
+            return category_feature(column)
+        spread = _Spread(column)
+        feature = spread.feature()
+        spread.fill(feature.edges, matrix[index])
         return feature
 
-    return Binned(in_parallel(fill, range(len(columns)), steps=matrix.size * 10), matrix)
-
-
-@Kernel
-def _find_bins(values: NDArray[np.float64], edges: NDArray[np.float64], bins: NDArray[Any]) -> None:
-    """values, bins: [rows]. edges: [256], padded with NaN, which no value reaches."""
-    for row in range(len(values)):
-        value = values[row]
-        found = 0
-        for bit in range(7, -1, -1):  # a binary search with no branch to mispredict
-            found |= int(edges[found | 1 << bit] <= value) << bit
-        bins[row] = found
+    return Binned(in_parallel(fill, range(len(columns)), steps=matrix.size * 3), matrix)

@@ -8,9 +8,11 @@ import numpy as np
 
 from rulegen.kernels import Kernel, helper
 from rulegen.learning.counting import Floats
-from rulegen.model.types import Condition, Operator, Or, Test, Value
+from rulegen.model.types import Condition, Operator, Or, Test
 from rulegen.tables.table import EPOCH, Column
 
+# By whether the threshold is the largest value below the cut, and by whether the test is for below.
+SIDES: tuple[tuple[Operator, Operator], ...] = ((">=", "<"), (">", "<="))
 # Powers of ten are exact doubles up to here, so one division gives the nearest double.
 _EXACT_POWERS = 22
 _POWERS = np.array([float(10**exponent) for exponent in range(309)])
@@ -48,33 +50,32 @@ def _roundest(low: float, high: float, powers: Floats) -> float:
     return high
 
 
-def roundest_day(low: float, high: float) -> float:
-    """The first day of a year or month after `low` and up to `high`, else the middle day."""
-    first, last = _day(low + 1), _day(high)
-    middle = _day(math.ceil((low + high) / 2))
+def day_test(name: str, low: float, high: float, below: bool) -> Test:
+    """Cuts at the first day of a year or month if the gap holds one, and else in its middle."""
+    first, last, middle = _day(low + 1), _day(high), _day(math.ceil((low + high) / 2))
     next_month = (middle.year + middle.month // 12, middle.month % 12 + 1)
-    for year, month in ((middle.year, 1), (middle.year + 1, 1), middle.timetuple()[:2], next_month):
-        if year <= last.year and first <= date(year, month, 1) <= last:
-            return float((date(year, month, 1) - EPOCH).days)
-    return float((middle - EPOCH).days)
+    months = ((middle.year, 1), (middle.year + 1, 1), (middle.year, middle.month), next_month)
+    starts = (date(year, month, 1) for year, month in months if year <= last.year)
+    return Test(
+        name, SIDES[0][bool(below)], next((d for d in starts if first <= d <= last), middle)
+    )
 
 
 def _day(days: float) -> date:
     return EPOCH + timedelta(days)
 
 
-def threshold_test(column: Column, low: float, threshold: float, below: bool) -> Test:
-    """The test for one side of a threshold, where `low` is the largest value below the cut."""
-    operators: tuple[Operator, Operator] = (">", "<=") if threshold == low else (">=", "<")
-    value: Value = _day(threshold) if column.kind == "date" else threshold
-    return Test(column.name, operators[below], value)
-
-
 def cut_test(column: Column, low: float, high: float, below: bool) -> Test:
     """The roundest test that is true up to `low` (if `below`) or from `high` on."""
     if column.kind == "date":
-        return threshold_test(column, low, roundest_day(low, high), below)
+        return day_test(column.name, low, high, below)
     return threshold_test(column, low, _roundest(float(low), float(high), _POWERS), below)
+
+
+def threshold_test(column: Column, low: float, threshold: float, below: bool) -> Test:
+    """The test for one side of a threshold, where `low` is the largest value below the cut."""
+    value = _day(threshold) if column.kind == "date" else threshold
+    return Test(column.name, SIDES[bool(threshold == low)][bool(below)], value)
 
 
 def set_test(column: Column, codes: Iterable[int], inside: bool = True) -> Test:

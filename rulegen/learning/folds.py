@@ -7,7 +7,7 @@ from rulegen.tables.table import Table
 
 
 def stratified_folds(table: Table, folds: int, seed: int) -> NDArray[np.int64]:
-    """Each row's fold. Every fold gets its share of each class, and of the rows that have weight."""
+    """Each row's fold. Every fold gets its share of each class, and of the weighted rows."""
     shuffled = np.random.default_rng(seed).permutation(table.rows)
     outcomes = table.outcomes.data[shuffled]
     if not table.outcomes.is_ordered:

@@ -1,7 +1,6 @@
 """Bagging and random forests (Breiman, 1996 and 2001)."""
 
 import math
-import os
 from collections.abc import Callable, Iterator
 from functools import partial
 
@@ -16,16 +15,13 @@ from rulegen.learning.counting import Floats, Ints
 from rulegen.learning.growth import Grown, Kept, grow
 from rulegen.learning.memory import MemoryCounter
 from rulegen.learning.objective import Objective
-from rulegen.learning.splitting import Policy
+from rulegen.learning.splitting import REGRESSION_MIN_ROWS, Policy
 from rulegen.model.types import MAX_SCORE_SUM, Ensemble, Tree
 from rulegen.progress import step
 from rulegen.spec.settings import Settings
 from rulegen.tables.table import Table
 
-P = dict(handicap=1.0, hurdle=None, min_rows=1, trees=100, f=1.0)
-P.update(eval(os.environ.get("FP", "{}")))
-
-DEFAULT_TREES = P["trees"]
+DEFAULT_TREES = 50
 # Trees grow together in batches of about this many rows, to share the trips through Python.
 _BATCH_ROWS = 600_000
 _BATCH_TREES = 25
@@ -40,9 +36,7 @@ def learn_forest(table: Table, settings: Settings, binned: Binned | None = None)
     count = settings.trees or DEFAULT_TREES
     policy = Policy(
         settings.max_depth,
-        settings.min_rows or (5 if objective.is_regression else P["min_rows"]),
-        handicap=P["handicap"],
-        hurdle=P["hurdle"],
+        settings.min_rows or (REGRESSION_MIN_ROWS if objective.is_regression else 1),
         wide_windows=False,
         class_weights=objective.class_weights(),
     )
@@ -50,9 +44,7 @@ def learn_forest(table: Table, settings: Settings, binned: Binned | None = None)
     scores_of = partial(_scores, objective, unit)
     writer = ForkWriter(binned.features, branch_per_value=False, central=True)
     features = len(binned.features)
-    tried = (
-        math.ceil(features / 3) if objective.is_regression else round(math.sqrt(features) * P["f"])
-    )
+    tried = math.ceil(features / 3) if objective.is_regression else round(math.sqrt(features))
     size = min(max(_BATCH_ROWS // table.rows, 1), _BATCH_TREES)
     # An even number of equal batches keeps two threads busy, and never depends on the machine.
     batches = np.array_split(np.arange(count), min(count, 2 * math.ceil(count / size / 2)))
@@ -61,11 +53,7 @@ def learn_forest(table: Table, settings: Settings, binned: Binned | None = None)
         step(f"growing tree {numbers[0] + 1} of {count}")
         counter = MemoryCounter(table, binned, [bag(table, settings.seed, n) for n in numbers])
         rng = np.random.default_rng([settings.seed, numbers[0], 1])
-        sampler = (
-            partial(_sample, rng, features, min(tried, features))
-            if settings.method == "forest"
-            else None
-        )
+        sampler = partial(_sample, rng, features, tried) if settings.method == "forest" else None
         return list(_trees(grow(counter, policy, sampler), scores_of, writer))
 
     trees = in_parallel(grow_batch, batches, steps=table.rows * count * 20)
@@ -102,7 +90,7 @@ def _trees(
     grown: Grown, scores_of: Callable[[Floats], NDArray[np.int64]], writer: ForkWriter
 ) -> Iterator[Tree]:
     scores = list(map(scores_of, grown.stats))
-    forks = writer.forks(grown, _unequal(grown, scores))
+    forks, _ = writer.forks(grown, _unequal(grown, scores))
     leaf_of = shared_leaves(np.concatenate(scores))
     for root in range(len(grown.stats[0])):
         yield Tree(assemble(root, forks, leaf_of))

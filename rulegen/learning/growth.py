@@ -42,7 +42,7 @@ def grow(counter: Counter, policy: Policy, sampler: Sampler | None = None) -> Gr
         if not len(nodes) or not counter.features:
             break
         if not sampler:
-            step(f"growing level {depth + 1}: {len(nodes):,} nodes")
+            step(f"growing level {depth + 1}: {len(nodes):,} open")
         if grown.choices:
             counter.split(grown.choices[-1].splits)
         pairs = sampler(nodes) if sampler else all_pairs(nodes, len(counter.features))

@@ -7,11 +7,22 @@ import numpy as np
 from msgspec.structs import replace
 
 from rulegen.errors import RulegenError
-from rulegen.learning.assembly import Fork, assemble, shared_leaves
+from rulegen.learning.assembly import Forks, assemble, shared_leaves
 from rulegen.learning.conditions import or_missing
 from rulegen.learning.counting import Floats
 from rulegen.learning.forest import score_unit
-from rulegen.model.types import Ensemble, Input, Label, Leaf, Model, Node, Output, Test, Tree
+from rulegen.model.types import (
+    Condition,
+    Ensemble,
+    Input,
+    Label,
+    Leaf,
+    Model,
+    Node,
+    Output,
+    Test,
+    Tree,
+)
 from rulegen.model.walk import used_inputs
 
 # A forest's summed shares are then off by less than half of one in this many.
@@ -83,30 +94,25 @@ def _forest(trees: list[Any], names: Sequence[str], output: Output) -> Ensemble:
     return Ensemble(tuple(map(Tree, roots)), len(trees) * unit if output.is_number else 1.0)
 
 
-def _forks(tree: Any, names: Sequence[str]) -> list[Fork | None]:
+def _forks(tree: Any, names: Sequence[str]) -> Forks:
     """The larger side is the `else`, which keeps the nesting shallow."""
-    rows, forks = tree.n_node_samples.tolist(), list[Fork | None]()
-    limits = _largest_on_left(tree.threshold)
-    fields = (
-        tree.children_left,
-        tree.children_right,
-        tree.feature,
-        limits,
-        tree.missing_go_to_left,
+    left, right, limits = tree.children_left, tree.children_right, _largest_on_left(tree.threshold)
+    is_left = (tree.n_node_samples[left] <= tree.n_node_samples[right]) & (limits < np.inf)
+
+    def condition(feature: int, limit: float, is_left: bool, missing_left: int) -> Condition | None:
+        if feature < 0:
+            return None
+        if limit == np.inf:
+            return Test(names[feature], "is missing")
+        test = Test(names[feature], "<=" if is_left else ">", limit)
+        return or_missing(test) if missing_left == is_left else test
+
+    fields = (tree.feature, limits, is_left, tree.missing_go_to_left)
+    return Forks(
+        list(map(condition, *(field.tolist() for field in fields))),
+        np.where(is_left, left, right).tolist(),
+        np.where(is_left, right, left).tolist(),
     )
-    for left, right, feature, limit, missing_left in zip(
-        *(f.tolist() for f in fields), strict=True
-    ):
-        if left < 0:
-            forks.append(None)
-        elif limit == np.inf:
-            forks.append((((Test(names[feature], "is missing"), right),), left))
-        else:
-            is_left = rows[left] <= rows[right]
-            test = Test(names[feature], "<=" if is_left else ">", limit)
-            condition = or_missing(test) if missing_left == is_left else test
-            forks.append((((condition, left if is_left else right),), right if is_left else left))
-    return forks
 
 
 def _largest_on_left(thresholds: Floats) -> Floats:

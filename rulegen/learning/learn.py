@@ -11,7 +11,7 @@ from rulegen.learning.forest import learn_forest
 from rulegen.learning.tree import learn_tree
 from rulegen.model.fingerprint import fingerprint
 from rulegen.model.simplify import simplify
-from rulegen.model.types import Model, Node, Output, Provenance
+from rulegen.model.types import Leaf, Model, Node, Output, Provenance
 from rulegen.model.walk import used_inputs
 from rulegen.scoring.costs import label_index
 from rulegen.scoring.evidence import count_evidence, with_evidence
@@ -83,8 +83,10 @@ def finish(
     """
     model = Model("rules", tuple(column.as_input() for column in columns), output, root)
     model = replace(model, inputs=used_inputs(model))
-    counts = count(model)
-    if not model.ensemble:
+    if model.ensemble:  # its leaves hold no evidence, so only the rows are counted
+        counts = count(replace(model, inputs=(), root=Leaf((*output.labels, 0.0)[0])))
+    else:
+        counts = count(model)
         model = simplify(with_evidence(model, counts))
         model = replace(model, inputs=used_inputs(model))
     recorded = _recorded(settings) + ((("sample", sample),) if sample else ())

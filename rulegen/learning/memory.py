@@ -12,7 +12,8 @@ from rulegen.kernels import in_parallel, read_only
 from rulegen.learning import histogram
 from rulegen.learning.bins import MOST_BINS, Binned
 from rulegen.learning.counting import SQUARES, WEIGHT, Floats, Ints, Jobs, Requests, Runs, Splits
-from rulegen.learning.histogram import Members, Scratch
+from rulegen.learning.histogram import RECORD, Members, Scratch
+from rulegen.learning.partition import partition
 from rulegen.tables.table import Table
 
 # A job's statistics should stay in the processor's cache until they have been judged.
@@ -38,29 +39,27 @@ class MemoryCounter:
         self._width = SQUARES + 1 if is_number else 1 + len(self.target.values)
 
         bags = [np.ones(table.rows, np.bool_)] if bags is None else bags
-        if table.weights is not None:
-            bags = [bag * table.weights for bag in bags]
-        chosen = [np.flatnonzero(bag != 0) for bag in bags]
+        has_weight = True if table.weights is None else table.weights > 0
+        chosen = [np.flatnonzero((bag != 0) & has_weight) for bag in bags]
         rows = np.concatenate(chosen)
+        records = np.empty(len(rows), RECORD)
+        records["row"] = rows
+        records["slot"] = WEIGHT if is_number else outcomes[rows] + 1
+        records["repeats"] = np.concatenate(list(map(np.take, bags, chosen)))
         stops = np.cumsum([len(part) for part in chosen])
-        weights = _NOTHING
-        if bags[0].dtype != np.bool_:
-            weights = np.concatenate(list(map(np.take, bags, chosen)), dtype=np.float64)
         self._members = Members(
             np.concatenate(([0], stops[:-1])),
             stops,
-            rows.astype(np.uint32),
-            (np.full(len(rows), WEIGHT) if is_number else outcomes[rows] + 1).astype(np.uint16),
-            weights,
+            records,
+            _NOTHING if table.weights is None else table.weights[rows] * records["repeats"],
             outcomes[rows] - self.shift if is_number else _NOTHING,
         )
         self._spare = [np.empty_like(array) for array in self._members[2:]]
-        self._child_of_position = np.empty(len(rows), np.uint32)
 
     def totals(self) -> Floats:
         """Of each node of the current level, whichever that is."""
         totals = np.zeros((len(self._members.starts), self._width))
-        histogram.add_nodes.sized(len(self._members.rows))(self._members, totals)
+        histogram.add_nodes.sized(len(self._members.records))(self._members, totals)
         return totals
 
     def histograms(self, requests: Requests) -> Jobs:
@@ -78,11 +77,11 @@ class MemoryCounter:
         first_children = ends - splits.children
         children = Members(np.empty(ends[-1], np.int64), np.zeros(ends[-1], np.int64), *self._spare)
         rows = int(self._sizes(splits.nodes).sum())
-        partition = histogram.partition.sized(2 * rows)
+        send_rows = partition.sized(2 * rows)
 
         def send(group: tuple[int, Ints]) -> None:
             feature, chosen = self.features[group[0]], group[1]
-            partition(
+            send_rows(
                 members,
                 self._matrix[group[0]],
                 read_only(feature.column.data if feature.column.is_ordered else _NOTHING),
@@ -91,7 +90,6 @@ class MemoryCounter:
                 feature.edges.searchsorted(splits.lows[chosen], "right"),
                 first_children,
                 np.full(feature.bins, -1, np.int32),
-                self._child_of_position,
                 children,
             )
 
@@ -125,8 +123,9 @@ class MemoryCounter:
         requests, room = asked.take(positions), int(entries.sum())
         lines = int(self._bin_counts[requests.features].max()) + 1
         listed = max(lines, int(entries.max()))
+        shape = (lines, self._width)
         scratch = Scratch(
-            np.zeros((lines, self._width)), np.empty(listed), np.empty(listed, np.int64)
+            np.zeros(shape), np.zeros(shape, np.int64), np.empty(listed), np.empty(listed, np.int64)
         )
         starts = np.zeros(len(positions) + 1, np.int64)
         runs = Runs(positions, starts, np.empty(room), np.empty((room, self._width)))

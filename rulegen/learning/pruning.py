@@ -1,17 +1,19 @@
 """Ways to cut a grown tree back. Each says which splits to keep."""
 
 import math
-from collections.abc import Iterator
 from statistics import NormalDist
 
 import numpy as np
 
-from rulegen.learning.counting import ROWS, Floats, Ints
+from rulegen.learning.counting import ROWS, Flags, Floats, Ints
 from rulegen.learning.growth import Grown, Kept
 from rulegen.learning.objective import Objective
 
 _CONFIDENCE = 0.25
 _SIGNIFICANCE = 0.05
+_PRICE_RATIO = 1.25
+# Of the least loss, how much is given up for a smaller tree. Breiman et al. give up a whole one.
+_STANDARD_ERRORS = 0.5
 # Rounding must not keep a split that gains nothing.
 _ROUNDING = 1 - 1e-9
 
@@ -63,19 +65,25 @@ def chi2_tail(statistic: float, freedom: int) -> float:
 
 
 def by_significance(grown: Grown, objective: Objective) -> Kept:
-    """From the leaves up, drop each split that chance explains, allowing for the cuts tried."""
-    kept, has_split = [], np.zeros(len(grown.stats[-1]))
+    """Keep a split if chance explains neither it alone, nor it and the kept splits below it.
+
+    The level is divided by the number of cuts that the column offered (Bonferroni's correction).
+    """
+    kept, tests = [], np.zeros((len(grown.stats[-1]), 3))
     for depth in reversed(range(len(grown.choices))):
         choice = grown.choices[depth]
-        statistics, freedoms = _deviations(grown, depth, objective)
-        tails = np.array(list(map(chi2_tail, statistics.tolist(), freedoms.tolist())))
-        # No grouping of values can stand out more than all of them together would.
-        choices = np.minimum(choice.choices, 700)
-        significant = tails < _SIGNIFICANCE * np.exp(-choices)
-        kept.append(significant | (grown.sum_children(depth, has_split) > 0))
-        has_split = np.zeros(len(grown.stats[depth]))
-        has_split[choice.splits.nodes] = kept[-1]
+        alone = np.column_stack((*_deviations(grown, depth, objective), choice.choices))
+        together = alone + grown.sum_children(depth, tests)
+        kept.append(_is_significant(alone) | _is_significant(together))
+        tests = np.zeros((len(grown.stats[depth]), 3))
+        tests[choice.splits.nodes] = together * kept[-1][:, None]
     return kept[::-1]
+
+
+def _is_significant(tests: Floats) -> Flags:
+    """tests: [splits, 3] the statistic, its degrees of freedom, and the log of the choices."""
+    tails = [chi2_tail(statistic, int(freedom)) for statistic, freedom, _ in tests.tolist()]
+    return np.asarray(tails <= _SIGNIFICANCE * np.exp(-tests[:, 2]))
 
 
 def _deviations(grown: Grown, depth: int, objective: Objective) -> tuple[Floats, Ints]:
@@ -97,19 +105,39 @@ def by_price(grown: Grown, objective: Objective, price: float) -> Kept:
     return _cheapest(grown, [objective.losses(stats, stats) + price for stats in grown.stats])
 
 
-def held_out_losses(
-    grown: Grown, held_out: list[Floats], objective: Objective, prices: Floats
-) -> Iterator[Floats]:
-    """For each price, each root's loss on its held-out rows once `by_price` has pruned it."""
+def best_price(grown: Grown, held_out: list[Floats], objective: Objective) -> float:
+    """The highest price at which the trees lose about the least on their held-out rows."""
     learned = [objective.losses(stats, stats) for stats in grown.stats]
     tested = list(map(objective.losses, grown.stats, held_out))
-    for price in prices:
-        kept = _cheapest(grown, [losses + price for losses in learned])
-        losses = tested[-1]
-        for depth in reversed(range(len(kept))):
-            below, losses = grown.sum_children(depth, losses), tested[depth].copy()
-            losses[grown.choices[depth].splits.nodes[kept[depth]]] = below[kept[depth]]
-        yield losses
+    prices = _prices(grown, learned)
+    losses = np.array([_loss_at(grown, learned, tested, price) for price in prices])
+    losses = np.convolve(np.pad(losses, 1, "edge"), [0.25, 0.5, 0.25], "valid")
+    least, slack = losses.min(), 0.0
+    if not (objective.is_regression or objective.is_ranking):
+        row_weight = objective.total[1:].sum() / objective.total[ROWS]
+        slack = _STANDARD_ERRORS * math.sqrt(least * objective.costs.max() * row_weight)
+    return float(prices[np.argmax(losses * _ROUNDING <= least + slack)])
+
+
+def _prices(grown: Grown, learned: list[Floats]) -> Floats:
+    """From one that leaves only the root, down to one that keeps every split that helps."""
+    highest = lowest = 2 * learned[0].max()
+    if highest <= 0:
+        return np.zeros(1)
+    for depth, choice in enumerate(grown.choices):
+        savings = learned[depth][choice.splits.nodes] - grown.sum_children(
+            depth, learned[depth + 1]
+        )
+        lowest = savings[savings > highest * 1e-10].min(initial=lowest)
+    return np.exp(np.arange(math.log(highest), math.log(lowest / 4), -math.log(_PRICE_RATIO)))
+
+
+def _loss_at(grown: Grown, learned: list[Floats], tested: list[Floats], price: float) -> float:
+    kept, losses = _cheapest(grown, [losses + price for losses in learned]), tested[-1]
+    for depth in reversed(range(len(kept))):
+        below, losses = grown.sum_children(depth, losses), tested[depth].copy()
+        losses[grown.choices[depth].splits.nodes[kept[depth]]] = below[kept[depth]]
+    return float(losses.sum())
 
 
 def by_size(grown: Grown, kept: Kept, objective: Objective, most: int, spare: Kept) -> Kept:

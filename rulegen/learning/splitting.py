@@ -24,6 +24,8 @@ from rulegen.learning.cuts import X_LOG_X, Criterion, Cuts, Workspace, entropies
 
 # Near the root a cut is sought among this many rows' exact values, and at each level among half.
 _WINDOW_ROWS = 4096
+# The mean of fewer rows is mostly noise.
+REGRESSION_MIN_ROWS = 5
 
 
 class Policy(Struct, frozen=True):
@@ -31,11 +33,10 @@ class Policy(Struct, frozen=True):
 
     max_depth: int | None = None
     min_rows: int = 1
+    # Without this, a column's chance gain, the logarithm of the cuts that it offers, is held
+    # against it, so that many-valued columns have no advantage (Quinlan, 1996).
     branch_per_value: bool = False
-    # The share of a column's chance gain that is held against it, so that many-valued columns
-    # have no advantage (Quinlan, 1996), and the share that a split must exceed to be made.
-    handicap: float = 0.0
-    hurdle: float | None = None
+    hurdle: float | None = None  # a split must gain this many times its chance gain
     wide_windows: bool = True
     class_weights: Floats | None = None
 
@@ -127,7 +128,7 @@ class Chooser:
         return requests.take(listed), choices[listed]
 
     def _winners(self, nodes: Ints, gains: Floats, choices: Floats) -> Ints:
-        scores = gains - self._policy.handicap * choices * self._nats[nodes]
+        scores = gains if self._policy.branch_per_value else gains - choices * self._nats[nodes]
         winners = np.full(len(self.tolerances), -1)
         _find_winners.sized(len(nodes))(nodes, scores, self.tolerances, winners)
         return winners[winners >= 0]

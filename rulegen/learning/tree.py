@@ -1,27 +1,26 @@
 """One tree: the textbook's `id3`, or the pruned `tree` for real data."""
 
-import os
-
 import numpy as np
 from msgspec.structs import replace
 
 from rulegen.learning import pruning
 from rulegen.learning.assembly import ForkWriter, assemble
 from rulegen.learning.bins import Binned, bin_columns
-from rulegen.learning.counting import ROWS, Counter, Floats
+from rulegen.learning.counting import ROWS, Counter
+from rulegen.learning.folds import stratified_folds
 from rulegen.learning.growth import Grown, Kept, grow
 from rulegen.learning.memory import MemoryCounter
 from rulegen.learning.objective import Objective
-from rulegen.learning.splitting import Policy
+from rulegen.learning.splitting import REGRESSION_MIN_ROWS, Policy
 from rulegen.model.types import Leaf, Node
 from rulegen.spec.settings import Pruning, Settings
 from rulegen.tables.table import Table
 
-P = dict(handicap=1.0, hurdle=1.0, min_rows=2, cvh=0.0, se=0.0, folds=10, smooth=1, rmin=5)
-P.update(eval(os.environ.get("TP", "{}")))
-
-# Tables with more rows than this are cross-validated on one fold.
-_ROWS_FOR_ALL_FOLDS = 100_000
+# The pessimistic estimate takes no account of how many cuts were tried, so its hurdle is higher.
+_HURDLES: dict[Pruning, float | None] = {"error": 1.5, "chi2": 1.0, "cv": 1.0, "none": None}
+_FOLDS = 10
+# A large table needs fewer of its folds: those tried hold about this many rows together.
+_MOST_FOLD_ROWS = 400_000
 
 
 def pruning_of(settings: Settings, is_regression: bool) -> Pruning:
@@ -64,56 +63,31 @@ def _policy(settings: Settings, objective: Objective) -> Policy:
     policy = Policy(depth, settings.min_rows or 1, class_weights=objective.class_weights())
     if settings.method == "id3":
         return replace(policy, branch_per_value=True)
-    policy = replace(policy, handicap=P["handicap"])
     prune = pruning_of(settings, objective.is_regression)
-    if prune == "none":
-        return policy
-    hurdle = P["hurdle"] if prune == "error" else P["cvh"]
-    return replace(
-        policy,
-        min_rows=settings.min_rows or (P["rmin"] if objective.is_regression else P["min_rows"]),
-        hurdle=hurdle,
-    )
+    if objective.is_regression and prune != "none":
+        policy = replace(policy, min_rows=settings.min_rows or REGRESSION_MIN_ROWS)
+    return replace(policy, hurdle=_HURDLES[prune])
 
 
 def _cross_validated_price(
     table: Table, binned: Binned, settings: Settings, objective: Objective
 ) -> float:
     """The price of a leaf at which trees do best on rows that they did not see."""
-    total = objective.total[None]
-    whole_loss = float(objective.losses(total, total)[0])
-    counted = np.arange(table.rows) if table.weights is None else np.flatnonzero(table.weights)
-    folds = min(P["folds"], len(counted))
-    if whole_loss <= 0 or folds < 2:
+    rows = int(objective.total[ROWS])
+    folds = min(_FOLDS, rows)
+    if folds < 2:
         return 0.0
-    shuffled = np.random.default_rng(settings.seed).permutation(counted)
-    fold_of = np.zeros(table.rows, np.int8)
-    stratified = shuffled[np.argsort(table.outcomes.data[shuffled], kind="stable")]
-    fold_of[stratified] = np.arange(len(counted)) % folds
-    tested = [
-        fold_of == fold for fold in range(np.clip(4 * _ROWS_FOR_ALL_FOLDS // table.rows, 1, folds))
-    ]
-
+    fold_of = stratified_folds(table, folds, settings.seed)
+    tried = min(max(_MOST_FOLD_ROWS // rows, 1), folds)
+    tested = [fold_of == fold for fold in range(tried)]
     counter = MemoryCounter(table, binned, [~rows for rows in tested])
     grown = grow(counter, _policy(settings, objective))
     counter = MemoryCounter(table, binned, tested)
-    held_out: list[Floats] = [counter.totals()]
+    held_out = [counter.totals()]
     for choice in grown.choices:
         counter.split(choice.splits)
         held_out.append(counter.totals())
-
-    prices = whole_loss * np.geomspace(1, 0.02 / objective.total[ROWS], 64)
-    losses = np.array(list(pruning.held_out_losses(grown, held_out, objective, prices)))
-    sums = losses.sum(axis=1)
-    for _ in range(P["smooth"]):
-        sums = np.convolve(np.pad(sums, 1, "edge"), [0.25, 0.5, 0.25], "valid")
-    best = sums.min()
-    slack = (
-        P["se"] * best / np.sqrt(max(1.0, best / objective.total[1:].sum() * table.rows))
-        if not (objective.is_regression or objective.is_ranking)
-        else 0
-    )
-    return float(prices[np.argmax(sums <= best * (1 + 1e-9) + slack)])
+    return pruning.best_price(grown, held_out, objective)
 
 
 def _written(
@@ -124,6 +98,7 @@ def _written(
         # A branch per value leaves an `else` over, which is one more rule.
         spare = [is_id3 & (np.diff(choice.splits.member_starts) > 0) for choice in grown.choices]
         kept = pruning.by_size(grown, kept, objective, settings.max_rules, spare)
-    forks = ForkWriter(counter.features, is_id3, central=False).forks(grown, kept)
+    forks, added = ForkWriter(counter.features, is_id3, central=False).forks(grown, kept)
     outcomes = objective.outcomes(np.concatenate(grown.stats))
-    return assemble(0, forks, lambda node: Leaf(outcomes[node]))
+    leaves = [*outcomes, *(outcomes[node] for node in added)]
+    return assemble(0, forks, lambda node: Leaf(leaves[node]))

@@ -7,24 +7,34 @@ from hashlib import sha256
 
 from msgspec import msgpack
 
-from rulegen.model.types import And, Condition, Decision, Leaf, Model, Node, Test
+from rulegen.model.types import And, Condition, Decision, Ensemble, Leaf, Model, Node, Test
 from rulegen.model.walk import chain, is_pinned
 
 
 def fingerprint(node: Node) -> str:
     """Of the tests, outcomes, names and reasons; not of layout, comments, evidence or pins."""
     tokens: list[object] = []
+    add = tokens.append
 
     def visit(node: Node) -> None:
-        while isinstance(node, Decision):
+        # A forest has a million branches, so the usual cases make no call.
+        while type(node) is Decision:
             for branch in node.branches:
-                tokens.append(_canonical(branch.condition))
-                visit(branch.then)
+                test, then = branch.condition, branch.then
+                add(
+                    (test.input, test.operator, test.value)
+                    if type(test) is Test
+                    else _canonical(test)
+                )
+                if type(then) is Leaf:
+                    add((None, then.outcome, then.name, then.reason))
+                else:
+                    visit(then)
             node = node.otherwise
-        if isinstance(node, Leaf):
-            tokens.append((None, node.outcome, node.name, node.reason))
-        else:
-            tokens.append(float(node.scale))
+        if type(node) is Leaf:
+            add((None, node.outcome, node.name, node.reason))
+        elif type(node) is Ensemble:
+            add(float(node.scale))
             for tree in node.trees:
                 visit(tree.root)
 

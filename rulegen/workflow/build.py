@@ -14,7 +14,7 @@ from rulegen.language.protection import protect
 from rulegen.model.types import Decision, Model
 from rulegen.model.walk import is_pinned
 from rulegen.review.check import require_sound
-from rulegen.review.relearn import require_no_loss
+from rulegen.review.relearn import require_no_loss, require_same_markers
 from rulegen.spec.types import Spec
 from rulegen.workflow.history import History, open_history
 from rulegen.workflow.learning import learn_model
@@ -43,6 +43,8 @@ def build(spec: Spec, folder: Path | None = None, force: bool = False) -> Built:
 
     with open_history(spec) as history:
         model = learn_model(spec, history, existing)
+        if replaced and not force:
+            require_same_markers(replaced, model)
         if existing:
             require_sound(model)
         written = texts(model, outputs, lambda: report_on(model, history))

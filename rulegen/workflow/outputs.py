@@ -2,12 +2,13 @@
 
 import os
 from collections.abc import Callable, Sequence
-from glob import glob
 from pathlib import Path
 
 from msgspec import Struct
 from msgspec.structs import asdict, replace
 
+from rulegen.engines.paths import matching_files
+from rulegen.engines.source import source_files
 from rulegen.errors import RulegenError, quoted
 from rulegen.files import explained, write_all
 from rulegen.language.formatter import format_model
@@ -54,14 +55,14 @@ def rule_file(outputs: Sequence[OutputFile]) -> Path | None:
 def inputs_of(spec: Spec) -> list[Path]:
     """The files that no output may replace."""
     named = [spec.path, spec.validate.data, *(output.template for output in spec.outputs)]
-    data = files_of(spec.source) if isinstance(spec.source, Path) else []
+    data = files_of(spec.source) if isinstance(spec.source, Path) else source_files(spec)
     return [*filter(None, named), *data]
 
 
 def files_of(data: Path) -> list[Path]:
     if str(data) == "-":
         return [Path("/dev/stdin")]
-    return [data, *map(Path, glob(str(data), recursive=True))]
+    return [data, *matching_files(data)]
 
 
 def texts(

@@ -1,0 +1,95 @@
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.ensemble import (
+    ExtraTreesClassifier,
+    GradientBoostingClassifier,
+    RandomForestClassifier,
+    RandomForestRegressor,
+)
+from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
+
+import rulegen
+
+
+def data(missing):
+    rng = np.random.default_rng(0)
+    x = rng.standard_normal((600, 4)) * [1, 1e-3, 1e7, 1]
+    total = x[:, 0] + x[:, 1] * 1e3 + rng.standard_normal(600)
+    if missing:
+        x[rng.random(x.shape) < 0.1] = np.nan
+        x[total > 2, 3] = np.nan
+    return pd.DataFrame(x, columns=["a", "b c", "d", "e"]), total
+
+
+def probes(frame, trees):
+    """Rows that sit on each threshold, and on the floats and doubles around it."""
+    rows = [frame.to_numpy(), np.full((1, 4), np.nan)]
+    for tree in trees:
+        paths = tree.decision_path(frame.to_numpy(np.float32), check_input=False).tocsc()
+        for node in np.flatnonzero((tree.tree_.feature >= 0) & np.isfinite(tree.tree_.threshold)):
+            narrow = np.float32(tree.tree_.threshold[node])
+            near = np.array([np.nextafter(narrow, -np.inf), narrow, np.nextafter(narrow, np.inf)])
+            near = near.astype(float)
+            points = np.array([*near, *(near[1:] + near[:-1]) / 2, tree.tree_.threshold[node]])
+            values = [
+                *points,
+                *np.nextafter(points, np.inf),
+                *np.nextafter(points, -np.inf),
+                np.nan,
+            ]
+            reaching = paths[:, node].indices
+            block = np.tile(frame.to_numpy()[reaching[0] if len(reaching) else 0], (len(values), 1))
+            block[:, tree.tree_.feature[node]] = values
+            rows.append(block)
+    return pd.DataFrame(np.vstack(rows), columns=frame.columns)
+
+
+def imported(estimator):
+    return rulegen.loads(rulegen.dumps(rulegen.from_sklearn(estimator)))
+
+
+@pytest.mark.parametrize("missing", [False, True])
+@pytest.mark.parametrize("labels", [[3, 7, 9], ["x", "X", " y"], [1.0, 2.0, 5.0]])
+def test_a_tree_agrees_on_every_boundary(missing, labels):
+    frame, total = data(missing)
+    tree = DecisionTreeClassifier(random_state=0, min_samples_leaf=2)
+    tree.fit(frame, np.array(labels)[np.digitize(total, [-1, 1])])
+    rows, model = probes(frame, [tree]), imported(tree)
+    assert np.array_equal(rulegen.predict(model, rows), tree.predict(rows))
+    columns = rulegen.explain(model, rows, probabilities=True)
+    assert np.allclose(np.transpose([*columns.values()][3:]), tree.predict_proba(rows))
+
+
+@pytest.mark.parametrize("kind", [RandomForestClassifier, ExtraTreesClassifier])
+def test_a_forest_agrees_unless_two_classes_tie(kind):
+    frame, total = data(missing=True)
+    forest = kind(7, min_samples_leaf=5, random_state=0).fit(frame, np.digitize(total, [-1, 1]))
+    rows = probes(frame, forest.estimators_)
+    shares = np.sort(forest.predict_proba(rows))
+    clear = shares[:, -1] - shares[:, -2] > 1e-6
+    assert clear.mean() > 0.9
+    assert np.array_equal(
+        rulegen.predict(imported(forest), rows)[clear], forest.predict(rows)[clear]
+    )
+
+
+@pytest.mark.parametrize("estimator", [DecisionTreeRegressor(), RandomForestRegressor(5)])
+def test_regression_agrees(estimator):
+    frame, total = data(missing=True)
+    estimator.set_params(random_state=0).fit(frame, total)
+    found = rulegen.predict(imported(estimator), frame)
+    assert found == pytest.approx(estimator.predict(frame), abs=1e-12)
+
+
+def test_a_tree_fitted_on_an_array_predicts_from_one():
+    x = np.arange(8.0).reshape(4, 2)
+    tree = DecisionTreeClassifier(random_state=0).fit(x, [True, True, False, False])
+    assert rulegen.predict(rulegen.from_sklearn(tree), x).tolist() == [True, True, False, False]
+    assert rulegen.from_sklearn(tree, inputs=["p", "q"]).inputs[0].name in "pq"
+
+
+@pytest.mark.parametrize("estimator", [DecisionTreeClassifier(), GradientBoostingClassifier()])
+def test_what_cannot_be_imported_is_refused(estimator):
+    with pytest.raises(rulegen.RulegenError, match=r"fitted|cannot be imported"):
+        rulegen.from_sklearn(estimator)

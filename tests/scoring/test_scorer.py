@@ -1,0 +1,43 @@
+import math
+import random
+
+import numpy as np
+import pytest
+
+from rulegen import kernels
+from rulegen.model.meaning import answer
+from rulegen.model.walk import rules_in
+from rulegen.scoring.scorer import score
+from rulegen.tables.table import EPOCH, Column, Table
+from tests.support.models import all_rows, random_model
+
+
+def column_of(declared, values):
+    if declared.kind in ("number", "date"):
+        numbers = [(v - EPOCH).days if v and declared.kind == "date" else v for v in values]
+        return Column(declared.name, declared.kind, np.array(numbers, float))
+    known = tuple(dict.fromkeys(value for value in values if value is not None))
+    codes = [-1 if value is None else known.index(value) for value in values]
+    return Column(declared.name, declared.kind, np.array(codes, np.int32), known)
+
+
+def nulled(array):
+    return [None if value != value else value for value in array.tolist()]
+
+
+@pytest.mark.parametrize("seed", range(80))
+def test_the_scorer_agrees_with_the_reference(seed, monkeypatch):
+    monkeypatch.setattr(kernels, "_INTERPRETED_STEPS", -1 if seed % 5 else math.inf)
+    rng = random.Random(seed)
+    switches = {"ensemble": seed % 2, "pins": seed % 3 == 0, "evidence": seed % 7 > 1}
+    model = random_model(rng, small=True, regression=seed % 8 < 2, ranking=seed % 8 > 5, **switches)
+    rows = list(all_rows(model.inputs))
+    columns = tuple(column_of(i, [row[i.name] for row in rows]) for i in model.inputs)
+    scored = score(model, Table("rows", len(rows), columns))
+    expected = [answer(model, row) for row in rows]
+    labels, rules = model.output.labels, rules_in(model.root)
+    found = [labels[index] for index in scored.predictions] if labels else list(scored.predictions)
+    assert found == [each.prediction for each in expected]
+    assert all(rules[i] is each.rule for i, each in zip(scored.rules, expected, strict=True))
+    assert nulled(scored.confidence()) == [each.confidence for each in expected]
+    assert nulled(scored.scores()) == [each.score for each in expected]
