@@ -50,11 +50,8 @@ def command(
         columns.append((table.outcomes.name, declared, "the target"))
     folder = output.parent if output else Path()
     name = re.sub(r"\W+", "_", data.name.partition(".")[0]).strip("_") or "model"
-    path = (
-        "-"
-        if str(data) == "-"
-        else os.path.relpath(data.parent.resolve() / data.name, folder.resolve())
-    )
+    real = data.parent.resolve() / data.name
+    path = os.path.relpath(real, folder.resolve()) if data.is_file() else "-"
     text = starter_spec(
         name,
         Path(path).as_posix(),

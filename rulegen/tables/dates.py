@@ -24,22 +24,22 @@ _TIME = (
 _DAY = r"(?P<day>[0-9]{1,2})(?:st|nd|rd|th)?"
 _MONTH = r"(?P<month>[a-z]{3,9})\.?"
 _YEAR = r"(?P<year>[0-9]{4}|[0-9]{2})"
-_FORMS = tuple(
-    re.compile(_WEEKDAY + form + _TIME, re.IGNORECASE)
-    for form in (
-        r"(?P<year>[0-9]{4})(?P<by>[-/.])(?P<month>[0-9]{1,2})(?P=by)(?P<day>[0-9]{1,2})",
-        rf"(?P<one>[0-9]{{1,2}})(?P<by>[-/])(?P<other>[0-9]{{1,2}})(?P=by){_YEAR}",
-        # With a short year, only full days and months: 1.2.10 is a version.
-        r"(?=..\...\.|.*\.[0-9]{4})"
-        rf"(?P<one>[0-9]{{1,2}})(?P<by>\.)(?P<other>[0-9]{{1,2}})\.{_YEAR}",
-        rf"{_DAY}\.?[-/ ]?{_MONTH},?[-/ ]?{_YEAR}",
-        rf"{_MONTH}[-/ ]{_DAY},?[-/ ]{_YEAR}",
-        rf"(?P<year>[0-9]{{4}})[-/ ]{_MONTH}[-/ ]{_DAY}",
-        r"(?P<year>[12][0-9]{3})(?P<month>[0-9]{2})(?P<day>[0-9]{2})",
-    )
+_FORMS = (
+    r"(?P<year>[0-9]{4})(?P<by>[-/.])(?P<month>[0-9]{1,2})(?P=by)(?P<day>[0-9]{1,2})",
+    rf"(?P<one>[0-9]{{1,2}})(?P<by>[-/])(?P<other>[0-9]{{1,2}})(?P=by){_YEAR}",
+    # With a short year, only full days and months: 1.2.10 is a version.
+    r"(?=..\...\.|.*\.[0-9]{4})"
+    rf"(?P<one>[0-9]{{1,2}})(?P<by>\.)(?P<other>[0-9]{{1,2}})\.{_YEAR}",
+    rf"{_DAY}\.?[-/ ]?{_MONTH},?[-/ ]?{_YEAR}",
+    rf"{_MONTH}[-/ ]{_DAY},?[-/ ]{_YEAR}",
+    rf"(?P<year>[0-9]{{4}})[-/ ]{_MONTH}[-/ ]{_DAY}",
+    r"(?P<year>[12][0-9]{3})(?P<month>[0-9]{2})(?P<day>[0-9]{2})",
 )
 _TIMESTAMP = re.compile(rf"([0-9]{{4}}-[0-9]{{2}}-[0-9]{{2}}){_TIME}", re.IGNORECASE)
-_HAS_TWO_NUMBERS = re.compile(r"[0-9][^0-9]+[0-9]{1,2}|[0-9]{8}")
+_HAS_THREE_PARTS = re.compile(
+    r"[0-9][-/.][0-9]+[-/.][0-9]|[0-9]{8}|[0-9].*[a-z]{3}.*[0-9]|[a-z]{3}.*[0-9][^0-9]+[0-9]",
+    re.IGNORECASE,
+)
 _LONGEST = 60
 
 
@@ -53,10 +53,16 @@ def read_dates(texts: Sequence[str]) -> dict[str, Parsed]:
     return {"day-first": [pair[0] for pair in pairs], "month-first": [pair[1] for pair in pairs]}
 
 
+@cache
+def _patterns() -> list[re.Pattern[str]]:
+    """Compiled late, since that takes longer than reading a small table with no dates."""
+    return [re.compile(_WEEKDAY + form + _TIME, re.IGNORECASE) for form in _FORMS]
+
+
 def _both_ways(text: str) -> tuple[float | None, float | None]:
-    if len(text) > _LONGEST or not _HAS_TWO_NUMBERS.search(text):
+    if len(text) > _LONGEST or not _HAS_THREE_PARTS.search(text):
         return None, None
-    for form in _FORMS:
+    for form in _patterns():
         if match := form.fullmatch(text):
             if "day" in form.groupindex:
                 days = _days(match["year"], match["month"], match["day"])

@@ -71,24 +71,25 @@ class DelimitedFile:
     def _batches(self, as_text: Collection[int] | None) -> Iterator[Batch]:
         size = STREAMED_BLOCK_BYTES if as_text is None else BLOCK_BYTES
         blocks = _with_blank_ends_apart(self.file.blocks(size))
+        grid = self.grid.restarted()
         line = 1
         is_large = False
         for block in blocks:
             is_large = is_large or len(block) > SMALL_BYTES
-            if is_large and line <= self.grid.header_line:
+            if is_large and line <= grid.header_line:
                 block, line = self._past_header(block, line)
             batch = None
-            if is_large and line > self.grid.header_line and not self.grid.is_holding:
+            if is_large and line > grid.header_line and not grid.is_holding:
                 batch = self.rectangles.read(block, self.file.name, line, as_text)
             if batch:
                 line += batch.rows
                 yield replace(batch, expected_rows=2 * batch.rows * self.size // (len(block) + 1))
             else:
                 records = _Records(block, blocks, line, self.separator, self.file.name)
-                batch = self.grid.batch(row for row in records if row[0] > self.grid.header_line)
+                batch = grid.batch(row for row in records if row[0] > grid.header_line)
                 line = records.line
                 yield self.rectangles.hinted(batch, as_text, is_large)
-        batch = self.grid.batch((), is_last=True)
+        batch = grid.batch((), is_last=True)
         if batch.rows:
             yield self.rectangles.hinted(batch, as_text, is_large)
 

@@ -1,6 +1,7 @@
 """Find the table among rows of text: its header, and the rows that are not data."""
 
 from collections.abc import Iterable, Sequence
+from copy import copy
 from operator import eq
 
 from rulegen import progress
@@ -60,7 +61,18 @@ class Grid:
         self._blanks: list[Line] = []
         self._held: list[Line] = []
         self._after_gap = False
-        self._noted_short = False
+        self._noted: set[str] = set()
+
+    def restarted(self) -> "Grid":
+        """For one more pass over the file, which may run beside this one."""
+        grid = copy(self)
+        grid._blanks, grid._held, grid._after_gap = [], [], False
+        return grid
+
+    def _note_once(self, topic: str, message: str) -> None:
+        if topic not in self._noted:
+            self._noted.add(topic)
+            progress.note(message)
 
     def _at(self, lines: Sequence[Line], reading: Reading) -> int:
         for at, (number, _) in enumerate(lines):
@@ -113,7 +125,9 @@ class Grid:
         held, self._held = self._held, []
         is_prose = all(not NUMBER_TEXT.fullmatch(cells[0].strip()) for _, cells in held)
         if held and is_prose and (self._after_gap or all(len(cells) == 1 for _, cells in held)):
-            progress.note(f"{self.file}: skipped from line {held[0][0]} on, as a footer")
+            self._note_once(
+                "footer", f"{self.file}: skipped from line {held[0][0]} on, as a footer"
+            )
             return []
         return held
 
@@ -126,11 +140,11 @@ class Grid:
                 "put quotes around a value that holds the separator; the first cell too many is "
                 + quoted(next(cell for cell in cells[width:] if cell.strip())),
             )
-        if len(cells) < _extent(self.header) and not self._noted_short:
-            self._noted_short = True
-            progress.note(
+        if "short row" not in self._noted and len(cells) < _extent(self.header):
+            self._note_once(
+                "short row",
                 f"{self.file}:{number}: this row has {len(cells)} of {width} cells;"
-                " cells that a row lacks at its end count as empty"
+                " cells that a row lacks at its end count as empty",
             )
         return (cells + [""] * width)[:width]
 
