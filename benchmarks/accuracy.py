@@ -23,7 +23,7 @@ from sklearn.model_selection import GridSearchCV
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
 from benchmarks import policies
-from rulegen.kernels import thread_count
+from benchmarks.common import THREADS
 from rulegen.learning.learn import learn
 from rulegen.model.walk import size
 from rulegen.scoring.scorer import score
@@ -94,7 +94,7 @@ def theirs(estimator: Any, training: Table, test: Table, ranks: bool = False) ->
 def their_tuned_regressor(training: Table, test: Table) -> Result:
     prices = {"ccp_alpha": training.outcomes.data.var() * np.geomspace(1e-6, 1e-2, 13)}
     tree = DecisionTreeRegressor(random_state=0)
-    search = GridSearchCV(tree, prices, scoring="neg_mean_squared_error", n_jobs=thread_count())
+    search = GridSearchCV(tree, prices, scoring="neg_mean_squared_error", n_jobs=THREADS)
     return theirs(search, training, test)
 
 
@@ -104,7 +104,7 @@ def their_tree(leaves: int, ranks: bool = False) -> Learner:
     )
 
 
-THEIR_FOREST = partial(theirs, RandomForestClassifier(n_jobs=thread_count(), random_state=0))
+THEIR_FOREST = partial(theirs, RandomForestClassifier(n_jobs=THREADS, random_state=0))
 COMPARISONS: dict[str, dict[str, Learner]] = {
     "auto": {"auto": partial(ours, Settings()), "scikit-learn forest": THEIR_FOREST},
     "capped": {
@@ -205,7 +205,6 @@ def main() -> None:
     parser.add_argument("--only", nargs="+", choices=parts, default=parts)
     parser.add_argument("--tables", nargs="+", default=[], metavar="NAME")
     arguments = parser.parse_args()
-    print(f"{thread_count()} threads")
     for part in arguments.only:
         if part in EXTRAS:
             print()

@@ -3,13 +3,14 @@
 python -m benchmarks.policies
 """
 
-import time
 from collections.abc import Iterable
 from datetime import date
+from functools import partial
 
 import numpy as np
 from msgspec.structs import replace
 
+from benchmarks.common import best_time
 from rulegen.language.parser import parse
 from rulegen.learning.learn import learn
 from rulegen.model.types import Model
@@ -125,12 +126,9 @@ def print_recovery() -> None:
 def print_scaling() -> None:
     rng = np.random.default_rng(0)
     table = history(random_policy(rng), 1_000_000, rng)
-    learn(table.take(slice(20_000)), Settings())  # loads the kernels
     earlier = None
     for rows in (1000, 10_000, 100_000, 1_000_000):
-        part, start = table.take(slice(rows)), time.perf_counter()
-        learn(part, Settings())
-        seconds = time.perf_counter() - start
+        seconds = best_time(partial(learn, table.take(slice(rows)), Settings()), repeats=2)
         growth = f"{seconds / earlier:>7.1f} times" if earlier else ""
         print(f"{rows:>9,} rows{seconds:>8.2f} s{growth}", flush=True)
         earlier = seconds

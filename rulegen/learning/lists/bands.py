@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 from rulegen.learning.conditions import or_missing, set_test, threshold_test
 from rulegen.learning.counting import Floats
 from rulegen.learning.lists.examples import Examples
+from rulegen.learning.lists.thresholds import distinct_values
 from rulegen.model.types import Condition, Test
 from rulegen.tables.table import Column
 
@@ -73,8 +74,8 @@ def bands_of(examples: Examples) -> list[Bands]:
 
 
 def _ordered_bands(column: Column, attention: Floats) -> Bands:
-    usable = np.isfinite(column.data)
-    values, places = np.unique(column.data[usable] + 0.0, return_inverse=True)
+    usable = ~np.isnan(column.data)
+    values, places = distinct_values(column.data[usable])
     if len(values) <= _ORDERED_BINS:
         return Bands(column, values[1:])
     mass = np.bincount(places, attention[usable])

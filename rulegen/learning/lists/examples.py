@@ -30,34 +30,36 @@ class Examples(Struct, frozen=True):
 
     table: Table
     classes: Ints  # [rows] when graded, 1 for the positive label and 0 for the rest
-    weights: Floats  # [rows] above 0
+    weights: Floats  # [rows]
     loss: Floats  # [outcomes, classes] for a row of weight 1
     unit: float  # the loss of one plain mistake, or one nat, on a row of weight 1
     graded: bool
 
     def losses(self, outcomes: Ints | int) -> Ints:
         """Each row's loss under one outcome, or under its own."""
-        return np.rint(self.loss[outcomes, self.classes] * self.weights).astype(np.int64)
+        exact: Floats = self.loss[outcomes, self.classes] * self.weights
+        return np.rint(exact).astype(np.int64)
 
     def group_losses(self, groups: NDArray[Any], count: int) -> Floats:
         """[groups, outcomes] the loss of giving each group of rows each outcome."""
         totals = class_totals(groups, count, self.classes, self.loss.shape[1], self.weights)
         return np.rint(totals @ self.loss.T)
 
+    def best_constant(self) -> int:
+        return int(self.group_losses(np.zeros(len(self.classes)), 1).argmin())
+
     def sample(self, most: int, seed: int) -> Examples:
         """At most this many rows, shuffled, and the same in whatever order the table has them.
 
         Rare classes are kept whole. The rows of the others weigh more, to stand for those left out.
         """
-        order = np.argsort(_fingerprints(self))
-        order = order[np.random.default_rng(seed).permutation(len(order))]
+        rng = np.random.default_rng(seed)
+        order = rng.permutation(np.argsort(_fingerprints(self)))
         sizes = np.bincount(self.classes)
         kept = np.minimum(sizes, fair_share(sizes, most)).astype(np.int64).clip(1)
         by_class = np.split(np.argsort(self.classes[order], kind="stable"), np.cumsum(sizes)[:-1])
-        # Spread evenly, so that any stretch of the sample holds the classes in proportion.
         members = [own[: int(count)] for own, count in zip(by_class, kept, strict=True)]
-        places = np.concatenate([(np.arange(len(own)) + 0.5) / max(len(own), 1) for own in members])
-        rows = order[np.concatenate(members)[np.argsort(places, kind="stable")]]
+        rows = order[rng.permutation(np.concatenate(members))]
         weights = self.weights[rows] * (sizes / kept)[self.classes[rows]]
         return replace(
             self, table=self.table.take(rows), classes=self.classes[rows], weights=weights

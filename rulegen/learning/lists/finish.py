@@ -46,11 +46,12 @@ def ends_of(rules: list[Rule], rows: int) -> Ints:
     return ends
 
 
-def finish(rules: list[Rule], examples: Examples, price: int, min_rows: int) -> list[Rule]:
+def tighten(rules: list[Rule], examples: Examples, price: int) -> list[Rule]:
+    """Rounds the thresholds, and drops the conditions and rules that are not worth their price."""
     # Each threshold is fitted with the others held still, so they settle in a second pass.
     for _ in range(2):
         rules = _tighten_all(rules, examples, price)
-    return _big_enough(_widest_first(rules, examples), examples.table.rows, min_rows)
+    return rules
 
 
 def _tighten_all(rules: list[Rule], examples: Examples, price: int) -> list[Rule]:
@@ -60,7 +61,7 @@ def _tighten_all(rules: list[Rule], examples: Examples, price: int) -> list[Rule
     further = examples.losses(rules[-1].outcome)
     for index in reversed(range(len(rules) - 1)):
         gains = further - examples.losses(rules[index].outcome)
-        rule = _tighten(rules[index], examples.table, np.where(ends >= index, gains, 0), price)
+        rule = _tighten_one(rules[index], examples.table, np.where(ends >= index, gains, 0), price)
         covers = rule.covers(rows)
         if gains[covers & (ends >= index)].sum() > price * UNIT * len(rule.conditions):
             kept = [*kept, rule] if rule.conditions else [rule]
@@ -68,8 +69,7 @@ def _tighten_all(rules: list[Rule], examples: Examples, price: int) -> list[Rule
     return kept[::-1]
 
 
-def _tighten(rule: Rule, table: Table, gains: Ints, price: int) -> Rule:
-    """Rounds the thresholds, and drops the conditions that are not worth their price."""
+def _tighten_one(rule: Rule, table: Table, gains: Ints, price: int) -> Rule:
     names = {test.input for condition in rule.conditions for test in tests_in(condition)}
     tested = Table(table.name, table.rows, tuple(c for c in table.inputs if c.name in names))
     deciding, gains = tested.take(gains != 0), gains[gains != 0]
@@ -91,10 +91,8 @@ def _tighten(rule: Rule, table: Table, gains: Ints, price: int) -> Rule:
     return rule if tuple(kept) == rule.conditions else rule_of(tuple(kept), rule.outcome, tested)
 
 
-def _widest_first(rules: list[Rule], examples: Examples) -> list[Rule]:
+def widest_first(rules: list[Rule]) -> list[Rule]:
     """Neighbours with one label may stand in any order, and read best with the main one first."""
-    if examples.graded:
-        return rules
     runs = (run for _, run in groupby(rules[:-1], key=lambda rule: rule.outcome))
     ordered = [
         rule
@@ -104,7 +102,7 @@ def _widest_first(rules: list[Rule], examples: Examples) -> list[Rule]:
     return [*ordered, rules[-1]]
 
 
-def _big_enough(rules: list[Rule], rows: int, min_rows: int) -> list[Rule]:
+def big_enough(rules: list[Rule], rows: int, min_rows: int) -> list[Rule]:
     """Without the rules that fewer than `min_rows` rows end at."""
     left, kept = np.ones(rows, np.bool_), []
     for rule in rules[:-1]:

@@ -47,7 +47,8 @@ class Grid(NamedTuple):
     rule_length: int
 
 
-def make_grid(examples: Examples, columns: Sequence[Bands], min_rows: int) -> Grid:
+def make_grid(examples: Examples, columns: Sequence[Bands], smallest_share: float) -> Grid:
+    """`smallest_share` of the rows must end at each rule."""
     bins = np.stack([bands.bins() for bands in columns])
     widths = np.array([bands.width for bands in columns])
     ordered = np.array([bands.column.is_ordered for bands in columns])
@@ -73,7 +74,7 @@ def make_grid(examples: Examples, columns: Sequence[Bands], min_rows: int) -> Gr
         least=least,
         outcomes=len(loss),
         graded=examples.graded,
-        min_rows=min_rows,
+        min_rows=round(smallest_share * examples.table.rows),
         rule_length=RULE_LENGTH,
     )
 

@@ -2,14 +2,17 @@
 
 from __future__ import annotations
 
+import numpy as np
 from msgspec import Struct
 
 from rulegen.learning.lists.bands import Bands, bands_of
 from rulegen.learning.lists.examples import Examples, class_totals, costs_of, examples_of
-from rulegen.learning.lists.finish import Rule, ends_of, finish, rule_of
+from rulegen.learning.lists.finish import Rule, big_enough, ends_of, rule_of, tighten, widest_first
 from rulegen.learning.lists.grid import make_grid
-from rulegen.learning.lists.search import search
+from rulegen.learning.lists.price import taught_price
+from rulegen.learning.lists.search import Limits, cross_validate, is_tiny, search
 from rulegen.learning.lists.state import RULES, State
+from rulegen.learning.lists.teacher import Teacher, is_teachable
 from rulegen.model.types import Branch, Leaf, Node
 from rulegen.model.walk import all_of, chain
 from rulegen.progress import step
@@ -21,6 +24,8 @@ MOST_CONDITIONS = 12
 # The search sees at most this many rows, and fewer where there are many outcomes to keep losses of.
 _SEARCHED_ROWS = 50_000
 _SEARCHED_LOSSES = 10_000_000
+# The trial lists see fewer rows and less search than the final one, which overstates their loss.
+_GATE = 0.95
 
 
 class Fitted(Struct, frozen=True):
@@ -35,24 +40,35 @@ def learn_list(table: Table, settings: Settings) -> Node:
 
 def fit_list(table: Table, settings: Settings) -> Fitted:
     examples = examples_of(table, settings)
-    table, min_rows = examples.table, settings.min_rows or 1
-    rules, price = [rule_of((), 0, table)], 1
-    if table.inputs:
-        sample = examples.sample(
-            min(_SEARCHED_ROWS, _SEARCHED_LOSSES // len(examples.loss)), settings.seed
-        )
-        columns = bands_of(sample)
-        state, price = search(
-            make_grid(sample, columns, -(-min_rows * sample.table.rows // table.rows)),
-            sample,
-            min(settings.max_rules or MOST_RULES, MOST_RULES, table.rows),
-            min(settings.max_depth or MOST_CONDITIONS, MOST_CONDITIONS),
-            settings.seed,
-        )
-        step("rounding the thresholds")
-        rules = _rules_in(state, columns, table)
-    rules = finish(rules, examples, price, min_rows)
-    return Fitted(_written(rules, table, settings), examples, price)
+    table, seed, min_rows = examples.table, settings.seed, settings.min_rows or 1
+    if not table.inputs or not np.ptp(examples.classes):
+        return Fitted(_written([rule_of((), 0, table)], table, settings), examples, 1)
+    limits = Limits(
+        min(settings.max_rules or MOST_RULES, MOST_RULES, table.rows),
+        min(settings.max_depth or MOST_CONDITIONS, MOST_CONDITIONS),
+    )
+    sample = examples.sample(min(_SEARCHED_ROWS, _SEARCHED_LOSSES // len(examples.loss)), seed)
+    smallest_share = min_rows / table.rows if min_rows > 1 else 0.0
+    columns, price = bands_of(sample), None
+    grid = make_grid(sample, columns, smallest_share)
+    if is_teachable(table) and not is_tiny(grid):
+        step("comparing a list with a forest")
+        teacher = Teacher(sample, seed)
+        list_loss, list_price = cross_validate(grid, sample, limits, seed)
+        # Where the history follows rules, a list beats the forest, which would mislead it.
+        if teacher.unseen_loss() < list_loss * _GATE:
+            price = taught_price(sample, list_price, teacher.real_share)
+            examples = sample = teacher.lesson()
+            columns = bands_of(sample)
+            grid = make_grid(sample, columns, smallest_share)
+    step("searching for short rules")
+    found = search(grid, sample, limits, seed, price)
+    step("rounding the thresholds")
+    rules = tighten(_rules_in(found.state, columns, examples.table), examples, found.price)
+    if examples.table is not table:
+        rules = [rule_of(rule.conditions, rule.outcome, table) for rule in rules]
+    rules = big_enough(rules if examples.graded else widest_first(rules), table.rows, min_rows)
+    return Fitted(_written(rules, table, settings), examples, found.price)
 
 
 def _rules_in(state: State, columns: list[Bands], table: Table) -> list[Rule]:

@@ -191,15 +191,15 @@ def improve(
     slack: float,
     moves: int,
     work: int,
-    blank: bool,
+    building: bool,
 ) -> tuple[int, int]:
     """Makes up to `moves` moves, or about `work` steps, and returns the list's loss and length.
 
     A move is kept unless it raises loss + `price` * length by more than a random part of `slack`
-    conditions' price. While `blank`, the `else` gives no answer, so every class needs its rules.
+    conditions' price. While `building`, moves only add rules, and the `else` keeps its outcome.
     """
     state.counters[WORK] = 0
-    if not blank:
+    if not building:
         refit_else(grid, state)
     loss, length = _measure(grid, state)
     _save(state, saved)
@@ -207,7 +207,7 @@ def improve(
         if state.counters[WORK] > work:
             break
         rules, otherwise = state.counters[RULES], state.outcomes[ELSE]
-        kind = random_share(state) if rules > 1 and not blank else 0.0
+        kind = random_share(state) if rules > 1 and not building else 0.0
         if kind < _ADDING_SHARE:
             if not _add_rule(grid, state, grid.least, price):
                 continue
@@ -222,7 +222,7 @@ def improve(
             while failures < _FAILED_REPAIRS:
                 failures += not _add_rule(grid, state, saved.losses, price)
         _polish_neighbours(grid, state, saved, price)
-        if not blank:
+        if not building:
             refit_else(grid, state)
         new_loss, new_length = _measure(grid, state)
         rise = new_loss - loss + price * (new_length - length)

@@ -16,6 +16,15 @@ from rulegen.tables.table import EPOCH, Column
 _TOLERANCES = (0, 1, 2, 4, 8)
 
 
+def distinct_values(values: Floats) -> tuple[Floats, Ints]:
+    """In order, and each value's index there. An infinity stands just past the finite values."""
+    finite, largest = values[np.isfinite(values)], np.finfo(np.float64).max
+    ends = (finite.min(), finite.max()) if len(finite) else (0.0, 0.0)
+    return np.unique(
+        values.clip(*np.nextafter(ends, (-largest, largest))) + 0.0, return_inverse=True
+    )
+
+
 def best_threshold(
     column: Column, test: Test, values: Floats, gains: Ints, digit_price: int
 ) -> Test:
@@ -23,8 +32,8 @@ def best_threshold(
 
     `values` are those of the rows that the test decides, and `gains` what each gains by meeting it.
     """
-    usable = np.isfinite(values)
-    distinct, places = np.unique(values[usable], return_inverse=True)
+    usable = ~np.isnan(values)
+    distinct, places = distinct_values(values[usable])
     if len(distinct) < 2:
         return test
     below = test.operator in ("<", "<=")
@@ -39,8 +48,9 @@ def best_threshold(
     def worth(candidate: Test) -> float:
         value = candidate.values[0]
         number = (value - EPOCH).days if isinstance(value, date) else value
-        side = "left" if candidate.operator in ("<", ">=") else "right"
-        cut = np.searchsorted(distinct, number, side).clip(1, len(merits)) - 1
+        is_high = candidate.operator in ("<", ">=")
+        lower = np.searchsorted(distinct, number, "left" if is_high else "right")
+        cut = np.clip(lower, 1, len(merits)) - 1
         return float(merits[cut] - digit_price * _digits(value))
 
     candidates = [
