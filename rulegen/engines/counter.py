@@ -1,22 +1,17 @@
-"""The counting interface as SQL: at most two scans for each level of the tree."""
+"""The counting interface over an engine, which is asked only for what earlier counts lack."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from math import inf
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from rulegen.engines.fields import Field
-from rulegen.engines.frontier import ELSEWHERE, Frontier
 from rulegen.engines.history import History
 from rulegen.engines.relation import changed_meanwhile
-from rulegen.engines.routing import Router, code_of
-from rulegen.engines.tactics import switch
+from rulegen.engines.scans import Scans
 from rulegen.learning.bins import MISSING_BIN, Feature
 from rulegen.learning.counting import LARGEST, ROWS, Floats, Ints, Jobs, Requests, Runs, Splits
-from rulegen.model.types import Branch, Condition, Decision, Leaf, Node, Test
-from rulegen.model.walk import all_of, any_of, branches_in, tests_in
 
 
 class SqlCounter:
@@ -28,13 +23,11 @@ class SqlCounter:
         if self.target.is_ordered:
             [(_, least, most)] = history.extents([history.target])
             self.shift = least / 2 + most / 2
-        self._history, self._tactics, self._fields = history, history.tactics, history.inputs
-        self._classes = max(1, len(self.target.values))
-        self._offsets = np.cumsum([0, *(feature.bins for feature in features)])
-        self._slots = max(1, int(self._offsets[-1]))
+        self._name = history.name
+        self._scans = Scans(history, features, self.shift)
+        self._frontier, self._offsets = self._scans.frontier, self._scans.offsets
+        self._slots = self._scans.width
         self._is_ordered = np.array([f.column.is_ordered for f in features], np.bool_)
-        self._frontier = Frontier(history.inputs)
-        self._router = Router(history, history.inputs)
         # Subtracting sums of doubles would leave residues that look like gains.
         self._can_subtract = not (history.weight or self.target.is_ordered)
         self._level: tuple[Ints, Floats] | None = None  # sorted node * slots + slot, and statistics
@@ -66,7 +59,7 @@ class SqlCounter:
         is_present = bins != MISSING_BIN
         if len(opened):
             kept = ~(is_inside & np.isin(owners, opened))
-            found, values, found_stats = self._count_values(requests.take(opened))
+            found, values, found_stats = self._scans.count_values(requests.take(opened))
             owners, keys = np.r_[owners[kept], opened[found]], np.r_[keys[kept], _finite(values)]
             stats = np.concatenate((stats[kept], found_stats))
             is_present = np.r_[is_present[kept], np.ones(len(found), np.bool_)]
@@ -115,7 +108,7 @@ class SqlCounter:
             np.concatenate((counted[1], inherited[1], -taken[1])),
         )
         if (stats < 0).any():
-            raise changed_meanwhile(self._history.name)
+            raise changed_meanwhile(self._name)
         self._level = keys[stats[:, ROWS] > 0], stats[stats[:, ROWS] > 0]
         return self._level
 
@@ -126,117 +119,9 @@ class SqlCounter:
         return (targets[nodes] * self._slots + slots)[kept], histograms[1][kept]
 
     def _count_bins(self, nodes: Ints) -> tuple[Ints, Floats]:
-        """Numbers are binned in the engine. Categories come back as text, to be coded here."""
-        fields, dialect = self._fields, self._tactics.dialect
-        coded = [at for at, field in enumerate(fields) if not field.column.is_ordered]
-        ordered = [at for at, field in enumerate(fields) if field.column.is_ordered]
-        rows, bins = self._tactics.bins(
-            self._rows({node: Leaf(node) for node in nodes.tolist()}, fields),
-            [(fields[at].alias, self.features[at].edges[1:]) for at in ordered],
-        )
-        slots = [str(self._offsets[at]) for at in coded]
-        slots += [f"{self._offsets[at]} + {found}" for at, found in zip(ordered, bins, strict=True)]
-        texts = [
-            (dialect.as_text if fields[at].holds_integers else "{0}").format(fields[at].alias)
-            for at in coded
-        ]
-        keys, raws, stats = self._grouped(rows, slots or ["0"], texts, self._slots, object)
-        if coded:
-            slot_of = keys % self._slots
-            order = np.argsort(slot_of, kind="stable")
-            for at in coded:
-                span = slot_of.searchsorted(self._offsets[at] + np.arange(2), sorter=order)
-                own = order[slice(*span)]
-                keys[own] += fields[at].decode(raws[own].tolist()) + 1
+        keys, stats = self._scans.count_bins(nodes)
         (keys,), stats = _summed((keys,), stats)
         return keys, stats
-
-    def _count_values(self, requests: Requests) -> tuple[Ints, Floats, Floats]:
-        """Each request's position, with the exact values in its window and their statistics."""
-        windows: dict[int, list[tuple[int, Field, Condition]]] = {}
-        for position, (node, at, first, last) in enumerate(np.transpose(requests).tolist()):
-            field = self._fields[at]
-            window = _window(field.alias, self.features[at].edges, first, last)
-            windows.setdefault(node, []).append((position, field, window))
-        nodes = sorted(windows)
-        layers = max(map(len, windows.values()))
-        cases = [[self._tactics.dialect.null_number] * len(nodes) for _ in range(layers)]
-        positions = np.zeros((len(nodes), layers), np.int64)
-        endings: dict[int, Node] = {}
-        for number, node in enumerate(nodes):
-            inside = any_of(window for _, _, window in windows[node])
-            endings[node] = Decision((Branch(inside, Leaf(number)),), ELSEWHERE)
-            for layer, (position, field, window) in enumerate(windows[node]):
-                positions[number, layer] = position
-                cases[layer][number] = (
-                    f"CASE WHEN {self._router.condition(window)} THEN {field.alias} END"
-                )
-        starts = [str(number * self._classes) for number in range(len(nodes))]
-        values = [switch("base", starts, own) for own in cases]
-        rows = self._rows(endings, [])
-        keys, found, stats = self._grouped(
-            rows, [*map(str, range(layers))], values, layers, np.float64
-        )
-        return positions.ravel()[keys], found, stats
-
-    def _rows(self, endings: Mapping[int, Node], fields: Sequence[Field]) -> str:
-        """The rows that reach a leaf among the endings. `base` holds that leaf and the class."""
-        history = self._history
-        root = self._frontier.leading_to(endings)
-        needed = {test.input for branch in branches_in(root) for test in tests_in(branch.condition)}
-        fields = fields or [field for field in self._fields if field.alias in needed]
-        leaf = self._router.outcome(root)
-        base = (
-            leaf
-            if self.target.is_ordered
-            else f"({leaf}) * {self._classes} + {code_of(history, history.target)}"
-        )
-        filters = [f"{leaf} >= 0"] * isinstance(root, Decision) + ["w > 0"] * bool(history.weight)
-        rows = history.select(history.target, history.weight, *fields)
-        rest = f"AS base, r.* FROM ({rows}) AS r WHERE {' AND '.join(filters) or '1 = 1'}"
-        return self._tactics.once(base, rest)
-
-    def _grouped(
-        self, rows: str, slots: Sequence[str], values: Sequence[str], width: int, kind: type
-    ) -> tuple[Ints, NDArray[Any], Floats]:
-        """For each group: leaf * width + slot, its value, and statistics for its one class."""
-        history, dialect = self._history, self._tactics.dialect
-        weight = "w" if history.weight else dialect.double(1.0)
-        kept, sums = ["base", *["w"] * bool(history.weight)], ["SUM(w)"] * bool(history.weight)
-        if self.target.is_ordered:
-            kept.append(history.target.alias)
-            shifted = f"({history.target.alias} - ({dialect.double(self.shift)}))"
-            sums += [f"SUM({weight} * {shifted})", f"SUM({weight} * {shifted} * {shifted})"]
-        cells = self._tactics.unpivoted(rows, ", ".join(kept), slots, values)
-        keys = [f"{dialect.wide_integer.format('base')} * {width} + slot", *["val"] * bool(values)]
-        only_values = "WHERE val IS NOT NULL" if kind is np.float64 else ""
-        cell, *columns = self._tactics.fetch(
-            f"SELECT {', '.join([*keys, 'COUNT(*)', *sums])} FROM ({cells}) AS c {only_values}"
-            f" GROUP BY {'1, 2' if values else '1'}",
-            (np.int64, *[kind] * bool(values), *[np.float64] * (1 + len(sums))),
-        )
-        found = columns.pop(0) if values else np.empty(0)
-        if not history.weight:
-            columns.insert(0, columns[0])
-        if self.target.is_ordered:
-            return cell, found, np.column_stack(columns)
-        base, slot = np.divmod(cell, width)
-        leaf, label = np.divmod(base, self._classes)
-        stats = np.zeros((len(cell), 1 + self._classes))
-        stats[:, ROWS], stats[np.arange(len(cell)), 1 + label] = columns
-        return leaf * width + slot, found, stats
-
-
-def _window(name: str, edges: Floats, first: int, last: int) -> Condition:
-    """The test for being in these bins. No literal may be infinite."""
-    tests = []
-    if first > 1:
-        low = float(edges[first - 1])
-        tests.append(Test(name, ">=", low) if low < inf else Test(name, ">", LARGEST))
-    if last < len(edges):
-        high = float(edges[last])
-        tests.append(Test(name, "<", high) if high < inf else Test(name, "<=", LARGEST))
-    return all_of(tests or [Test(name, "is not missing")])
 
 
 def _finite(values: Floats) -> Floats:

@@ -1,7 +1,7 @@
 """The same bins as in memory, whose edges are exact order statistics, without sorting a column.
 
 A sample suggests thousands of fine bins. One scan counts them, which tells in which fine bin each
-wanted rank lies. A second scan sorts only the rows of those bins: a few in a hundred.
+wanted rank lies. A second scan sorts only the rows of those bins: about one in fourteen.
 """
 
 from collections.abc import Sequence
@@ -25,7 +25,7 @@ from rulegen.tables.table import Table
 from rulegen.targets.sql.dialect import groups
 
 PILOT_ROWS = 2**15
-_ROWS_PER_FINE_BIN = 4  # of the pilot
+_ROWS_PER_FINE_BIN = 8  # of the pilot
 _COLUMNS_PER_QUERY = 24
 
 
@@ -59,7 +59,7 @@ def _fine_edges(seen: Floats) -> Floats:
 def _from_all_values(history: History, fields: Sequence[Field]) -> dict[str, Feature]:
     tactics = history.tactics
     slots = [str(slot) for slot in range(len(fields))]
-    cells = tactics.unpivoted(history.select(*fields), "1 AS n", slots, [f.alias for f in fields])
+    cells = tactics.unpivoted(history.select(*fields), slots, [f.alias for f in fields])
     slot_of, values, rows = tactics.fetch(
         f"SELECT slot, val, COUNT(*) FROM ({cells}) AS c WHERE val IS NOT NULL GROUP BY slot, val",
         (np.int64, np.float64, np.int64),
@@ -101,7 +101,7 @@ def _from_order_statistics(
             f"CASE WHEN {found} % 2 = {parity} THEN {column} END"
             for found, ((column, _), parity) in zip(bins, fences, strict=True)
         ]
-        cells = tactics.unpivoted(source, "1 AS n", [str(slot) for slot in range(width)], values)
+        cells = tactics.unpivoted(source, [str(slot) for slot in range(width)], values)
         place = f"ROW_NUMBER() OVER (PARTITION BY slot ORDER BY val) * {width} + slot"
         ranked = f"SELECT {place} AS place, val FROM ({cells}) AS c WHERE val IS NOT NULL"
         listed = ", ".join(map(str, sorted(wanted)))
@@ -122,7 +122,7 @@ def _fine_counts(history: History, pairs: Sequence[tuple[Field, Floats]]) -> lis
     )
     offsets = np.cumsum([0, *(len(edges) + 2 for _, edges in pairs)])
     slots = [f"{offset} + {found}" for offset, found in zip(offsets, bins, strict=False)]
-    cells = tactics.unpivoted(source, "1 AS n", slots, [])
+    cells = tactics.unpivoted(source, slots, [])
     slot_of, rows = tactics.fetch(
         f"SELECT slot, COUNT(*) FROM ({cells}) AS c GROUP BY slot", (np.int64, np.int64)
     )

@@ -30,7 +30,7 @@ def file_relation(
     name: str,
     paths: Sequence[Path],
     reading: Reading,
-    wanted: Collection[str],
+    wanted: Sequence[str],
     as_text: Collection[str],
 ) -> Relation:
     if all(map(is_parquet, paths)):
@@ -52,6 +52,8 @@ def file_relation(
         is_typed=False,
         separator=copy.separator,
         decimal_marks=copy.marks,
+        pointed=copy.pointed,
+        categories=copy.categories,
     )
 
 
@@ -68,12 +70,13 @@ class _Copy:
         self,
         paths: Sequence[Path],
         reading: Reading,
-        wanted: Collection[str],
+        wanted: Sequence[str],
         as_text: Collection[str],
     ) -> None:
         self.paths, self.reading, self.wanted = paths, reading, wanted
         with opened(paths[0], reading, wanted) as first:
             self.header, self.separator = first.header, first.separator
+            self.pointed, self.categories = first.pointed, first.categories
             self.names = Names(first.header, first.file)
         declared = declarations(self.names, reading, must_exist=False)
         self.as_text = {at for at, own in declared.items() if own.type not in (None, "number")}

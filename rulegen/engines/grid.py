@@ -15,6 +15,7 @@ from rulegen.learning.counting import Floats
 from rulegen.targets.sql.dialect import Dialect
 
 _CELLS_PER_EDGE = 8
+_MOST_CELLS = 4096
 
 
 def grid_bins(
@@ -49,7 +50,7 @@ def _guess(
     """The lowest bin in the value's cell, and the most edges that share a cell."""
     finite = edges[np.isfinite(edges)]
     low, high = (float(finite[0]), float(finite[-1])) if len(finite) else (0.0, 0.0)
-    scale = _CELLS_PER_EDGE * len(edges) / (high - low) if low < high else 0.0
+    scale = min(_CELLS_PER_EDGE * len(edges), _MOST_CELLS) / (high - low) if low < high else 0.0
     if not 0 < scale < math.inf:
         return "1", len(edges)
     # The engine repeats this arithmetic, and IEEE 754 makes it give the same cells.

@@ -88,7 +88,7 @@ class Typer:
         self.source = source
         self.relation = source.relation(wanted, as_text)
         self.names = Names(self.relation.header, self.relation.name)
-        self.declared = dict(declarations(self.names, source.reading, must_exist=False))
+        self.declared = dict(declarations(self.names, source.reading, False, self.relation.pointed))
         self.notation = Notation(self.relation.separator)
         for at, mark in self.relation.decimal_marks.items():
             self.notation.learn(self.names.names[at], mark)
@@ -100,6 +100,8 @@ class Typer:
     def inferred(self, at: int, kind: str | None = None) -> Field:
         name, own = self.names.names[at], self.declared[at]
         own = replace(own, type=kind or (None if own.type == "ignore" else own.type))
+        if own.type is None and at in self.relation.categories:
+            own = replace(own, type="category")
         step(f"typing {name}")
         return self.surveyor.field(
             at,
@@ -111,6 +113,7 @@ class Typer:
 
     def classes(self, at: int, task: str | None) -> Field:
         name, own, is_typed = self.names.names[at], self.declared[at], self.relation.is_typed
+        task = "classification" if at in self.relation.categories else task
         return self.surveyor.field(
             at,
             name,

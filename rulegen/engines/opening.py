@@ -1,7 +1,7 @@
 """Open a database, Spark or large files, on one read-only snapshot."""
 
 import os
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path, PurePosixPath
 from typing import Any
@@ -18,7 +18,7 @@ from rulegen.files import PathLike, explained
 from rulegen.spec.types import Database, Spark
 from rulegen.tables.options import Reading
 
-Opener = Callable[[Collection[str], Collection[str]], Relation]
+Opener = Callable[[Sequence[str], Collection[str]], Relation]
 _SPARK_FORMATS = {".csv": "csv", ".tsv": "csv", ".json": "json", ".jsonl": "json", ".orc": "orc"}
 
 
@@ -28,7 +28,7 @@ class Source:
         self._opener = opener
         self._relation: Relation | None = None
 
-    def relation(self, wanted: Collection[str], as_text: Collection[str]) -> Relation:
+    def relation(self, wanted: Sequence[str], as_text: Collection[str]) -> Relation:
         """In a text file, `wanted` helps to find the header, and `as_text` are never numbers."""
         self._relation = self._relation or self._opener(wanted, as_text)
         return self._relation

@@ -1,6 +1,6 @@
 """A table inside an engine, before its columns are typed."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 
 from msgspec import Struct
 
@@ -24,6 +24,8 @@ class Relation(Struct, frozen=True):
     is_typed: bool = True  # generated code will meet these very values, padding and all
     separator: str = ","
     decimal_marks: Mapping[int, str] = {}  # that a file's number columns were seen to have
+    pointed: Collection[int] = ()  # columns whose format always writes a decimal point
+    categories: Collection[int] = ()  # columns that the file itself declares so
 
 
 def described(tactics: Tactics, name: str, sql: str) -> Relation:

@@ -4,11 +4,11 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import cache
 from typing import cast
 
+import numpy as np
 from msgspec.structs import replace
 
 from rulegen.engines.fields import Field, Raw, as_double
 from rulegen.engines.history import History
-from rulegen.engines.tactics import switch
 from rulegen.model.types import Condition, Decision, Ensemble, Input, Leaf, Node, Test
 from rulegen.model.walk import rules_in
 from rulegen.targets.sql.cases import case
@@ -100,7 +100,8 @@ class Router:
 
 
 def code_of(history: History, field: Field) -> str:
-    """The code of a field that is never missing."""
-    present = {raw: str(code) for raw, code in field.codes.items() if code >= 0}
-    literals = [*map(history.tactics.dialect.constant, present)]
-    return switch(field.alias, literals, [*present.values()])
+    """The index of a category's value: -1 for a missing marker, and NULL for NULL."""
+    if not field.codes:
+        return "-1"
+    codes = np.array([*field.codes.values()])
+    return history.tactics.looked_up(field.alias, [*field.codes], codes)

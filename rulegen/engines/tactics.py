@@ -62,11 +62,12 @@ class Tactics(ABC):
         """The double that a text spells."""
         return self.dialect.as_number.format(text)
 
-    def looked_up(self, key: str, raws: Sequence[str | int], values: Floats) -> str:
-        """The value for each raw value, which are in order. NaN gives NULL."""
-        null, finite = self.dialect.null_number, values.clip(-LARGEST, LARGEST).tolist()
-        results = [self.dialect.double(value) if value == value else null for value in finite]
-        found = switch(key, [*map(self.dialect.constant, raws)], results)
+    def looked_up(self, key: str, raws: Sequence[str | int], values: NDArray[Any]) -> str:
+        """The integer or double for each raw value, which are in order. NaN gives NULL."""
+        null, constant = self.dialect.null_number, self.dialect.constant
+        finite = values.clip(-LARGEST, LARGEST) if values.dtype.kind == "f" else values
+        results = [constant(value) if value == value else null for value in finite.tolist()]
+        found = switch(key, [*map(constant, raws)], results)
         return f"CASE WHEN {key} IS NOT NULL THEN {found} END"
 
     def bounded(self, text: str, longest: int) -> str:
@@ -85,13 +86,15 @@ class Tactics(ABC):
     def drawn(self, rows: str, share: float, seed: int) -> str:
         """Each row of a query with this probability: the same rows for the same seed."""
 
-    def unpivoted(self, rows: str, kept: str, slots: Sequence[str], values: Sequence[str]) -> str:
+    def unpivoted(
+        self, rows: str, slots: Sequence[str], values: Sequence[str], kept: Sequence[str] = ()
+    ) -> str:
         """A row for each slot of each row: the `kept` columns, `slot`, and `val` if given.
 
         `values` belong to the first slots, and the later ones get NULL.
         """
         positions = [str(position) for position in range(len(slots))]
-        columns = f"{kept}, {switch('i', positions, slots)} AS slot"
+        columns = ", ".join([*kept, f"{switch('i', positions, slots)} AS slot"])
         if values:
             padded = [*values, "NULL"][: len(slots)]
             columns += f", {switch('i', positions, padded)} AS val"
@@ -101,11 +104,13 @@ class Tactics(ABC):
 
 
 class _WithArrays(Tactics):
-    def unpivoted(self, rows: str, kept: str, slots: Sequence[str], values: Sequence[str]) -> str:
+    def unpivoted(
+        self, rows: str, slots: Sequence[str], values: Sequence[str], kept: Sequence[str] = ()
+    ) -> str:
         # Arrays in one select list are unnested in step, and the shorter is padded with NULL.
         arrays = {"slot": slots, "val": values} if values else {"slot": slots}
         columns = (f"UNNEST(ARRAY[{', '.join(cells)}]) AS {name}" for name, cells in arrays.items())
-        return f"SELECT {kept}, {', '.join(columns)} FROM ({rows}) AS r"
+        return f"SELECT {', '.join([*kept, *columns])} FROM ({rows}) AS r"
 
 
 class _SQLite(Tactics):
@@ -161,13 +166,15 @@ class _DuckDB(_WithArrays):
         kind = "DOUBLE" if array.dtype.kind == "f" else "INTEGER"
         return f"('[{_listed(array)}]'::{kind}[])[{position}]"
 
-    def looked_up(self, key: str, raws: Sequence[str | int], values: Floats) -> str:
-        if any(re.search(UNSAFE, str(raw)) for raw in raws):  # an enum takes only plain literals
+    def looked_up(self, key: str, raws: Sequence[str | int], values: NDArray[Any]) -> str:
+        # An enum takes only plain literals.
+        if len(raws) <= 4 or any(re.search(UNSAFE, str(raw)) for raw in raws):
             return super().looked_up(key, raws, values)
-        # Planning a CASE of thousands of arms would take seconds, at every level.
+        # It is a hash lookup, where a CASE of thousands of arms takes seconds just to plan.
         enum = f"ENUM({', '.join(self.dialect.text(str(raw)) for raw in raws)})"
         position = f"ENUM_CODE(TRY_CAST(({key})::VARCHAR AS {enum}))::INTEGER + 1"
-        return f"NULLIF({self._element(values, position)}, 'NaN')"
+        found = self._element(values, position)
+        return f"NULLIF({found}, 'NaN')" if values.dtype.kind == "f" else found
 
     def bins(self, rows: str, binnings: Sequence[Binning]) -> tuple[str, list[str]]:
         return grid_bins(rows, binnings, self.dialect, self._element)
@@ -230,11 +237,13 @@ class _Spark(Tactics):
     def drawn(self, rows: str, share: float, seed: int) -> str:
         return f"SELECT * FROM ({rows}) AS r WHERE RAND({seed}) < {share!r}"
 
-    def unpivoted(self, rows: str, kept: str, slots: Sequence[str], values: Sequence[str]) -> str:
+    def unpivoted(
+        self, rows: str, slots: Sequence[str], values: Sequence[str], kept: Sequence[str] = ()
+    ) -> str:
         padded = [*values, *["NULL"] * (len(slots) - len(values))]
         cells = map(", ".join, zip(slots, padded, strict=True)) if values else slots
         stack = f"STACK({len(slots)}, {', '.join(cells)}) AS (slot{', val' * bool(values)})"
-        return f"SELECT {kept}, {stack} FROM ({rows}) AS r"
+        return f"SELECT {', '.join([*kept, stack])} FROM ({rows}) AS r"
 
 
 def tactics_for(connection: Connection) -> Tactics:

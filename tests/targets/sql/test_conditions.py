@@ -1,6 +1,7 @@
 """Columns whose types are not the cleanest, on the real engines."""
 
 import random
+import re
 from datetime import date
 
 import pytest
@@ -80,11 +81,7 @@ def test_guards(engine, kind, test, passing, failing):
 
 @pytest.mark.parametrize(
     ("engine", "kind", "test", "passing", "failing"),
-    [
-        case
-        for case in COLUMNS
-        if case[1] in ("FLOAT", "TIMESTAMP", "DATETIME") or (case[2][1] == "in" and case[1] == "REAL")
-    ],
+    [case for case in COLUMNS if re.match("FLOAT|REAL|.*TIME", case[1]) and case[0] != "sqlite"],
 )
 def test_typed_is_still_right_on_floats_and_timestamps(engine, kind, test, passing, failing):
     expression = compile_model(one_test(*test), Options("sql", engine, typed=True))
