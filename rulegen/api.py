@@ -134,7 +134,7 @@ def evaluate(
     from rulegen.review.evaluate import summarise
     from rulegen.workflow.history import open_history, spec_for_model
 
-    model = _sound(model)
+    model = _valid(model)
     spec = spec_for_model(data, model, options)
     with open_history(spec) as history:
         return summarise(model, history.tally(model, by), costs=spec.settings.costs, top=top)
@@ -144,7 +144,7 @@ def recount(model: Model | PathLike, data: Any, **options: Any) -> Model:
     """The model with its evidence counted afresh."""
     from rulegen.workflow.history import open_history, spec_for_model
 
-    model = _sound(model)
+    model = _valid(model)
     with open_history(spec_for_model(data, model, options)) as history:
         return history.recount(model)
 
@@ -154,7 +154,7 @@ def report(model: Model | PathLike, data: Any, **options: Any) -> str:
     from rulegen.workflow.build import report_on
     from rulegen.workflow.history import open_history, spec_for_model
 
-    model = _sound(model)
+    model = _valid(model)
     with open_history(spec_for_model(data, model, options)) as history:
         return report_on(model, history)
 
@@ -172,7 +172,7 @@ def diff(
     """Where two models answer differently and, with data, on how many rows."""
     from rulegen.review import diff
 
-    return diff.diff(_model(old), _model(new), data)
+    return diff.diff(_model(old), _model(new), data, options)
 
 
 def verify(
@@ -210,6 +210,15 @@ def from_sklearn(
 
 def _model(model: Model | PathLike) -> Model:
     return model if isinstance(model, Model) else load(model)
+
+
+def _valid(model: Model | PathLike) -> Model:
+    """A failed assertion does not stop a reviewer from measuring the rules."""
+    from rulegen.model.validation import require_valid
+
+    model = _model(model)
+    require_valid(model)
+    return model
 
 
 def _sound(model: Model | PathLike) -> Model:

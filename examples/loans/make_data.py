@@ -38,8 +38,12 @@ def application(number, rng):
         "income": int(120 + 1100 * rng.random() * bell(0.4, 1.4)) * 100,
         "credit_score": None if rng.random() < 0.05 else int(bell(450, 880)),
         "debt_ratio": round(bell(0, 0.7), 2),
-        "employment": pick("salaried", "salaried", "salaried", "self-employed", "retired", "none"),
-        "purpose": pick("car", "home improvement", "education", "debt consolidation", "other"),
+        "employment": pick(
+            "salaried", "salaried", "salaried", "self-employed", "retired", "none"
+        ),
+        "purpose": pick(
+            "car", "home improvement", "education", "debt consolidation", "other"
+        ),
         "homeowner": rng.random() < 0.45,
     }
     return row | {"decision": pick(*DECISIONS) if rng.random() < 0.04 else decide(row)}

@@ -17,25 +17,25 @@ _Row = Mapping[str, Any]
 def predict(row: Mapping[str, Any]) -> str:
     """The answer for a row, by column name. None, NaN and "" are missing."""
     fri = row["Fri"]
-    if type(fri) is not str or not fri:
+    if fri.__class__ is not str or not fri:
         fri = _text(row, "Fri")
     hun = row["Hun"]
-    if type(hun) is not str or not hun:
+    if hun.__class__ is not str or not hun:
         hun = _text(row, "Hun")
     pat = row["Pat"]
-    if type(pat) is not str or not pat:
+    if pat.__class__ is not str or not pat:
         pat = _text(row, "Pat")
-    type_ = row["Type"]
-    if type(type_) is not str or not type_:
-        type_ = _text(row, "Type")
+    type = row["Type"]
+    if type.__class__ is not str or not type:
+        type = _text(row, "Type")
 
     if pat == "None":
         return "No"
     if pat == "Full":
         if hun == "Yes":
-            if type_ == "Italian":
+            if type == "Italian":
                 return "No"
-            if type_ == "Thai" and fri == "No":
+            if type == "Thai" and fri == "No":
                 return "No"
             return "Yes"
         return "No"

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 import click
 
 if TYPE_CHECKING:
-    from rich.status import Status
+    from rich.live import Live
 
 # Quick commands show no spinner, and never pay for importing one.
 _PATIENCE_SECONDS = 0.5
@@ -19,38 +19,49 @@ _PATIENCE_SECONDS = 0.5
 class _Display(logging.Handler):
     def __init__(self) -> None:
         super().__init__()
+        self.said: set[str] = set()  # a table may be read twice, which needs no second note
         self.doing = ""
         self.timer: threading.Timer | None = None
-        self.status: Status | None = None
+        self.live: Live | None = None
 
     def emit(self, record: logging.LogRecord) -> None:
-        if record.levelno >= logging.WARNING:
-            if self.status:
-                self.status.console.out(record.getMessage(), highlight=False)
-            else:
-                click.echo(record.getMessage(), err=True)
-        elif sys.stderr.isatty():
-            self.doing = record.getMessage()
-            if self.status:
-                self.status.update(self.doing.replace("[", "\\["))
-            elif not self.timer:
+        message = record.getMessage()
+        if record.levelno < logging.WARNING:
+            self.doing = message
+            if not self.timer and sys.stderr.isatty():
                 self.timer = threading.Timer(_PATIENCE_SECONDS, self._spin)
                 self.timer.start()
+        elif message not in self.said:
+            self.said.add(message)
+            if self.live:
+                self.live.console.out(message, highlight=False)
+            else:
+                click.echo(message, err=True)
 
     def _spin(self) -> None:
         from rich.console import Console
+        from rich.live import Live
+        from rich.spinner import Spinner
+        from rich.text import Text
 
-        status = Console(stderr=True).status(self.doing.replace("[", "\\["))
-        status.start()
-        self.status = status
+        spinner = Spinner("dots")
+
+        def latest() -> Spinner:
+            spinner.text = Text(self.doing)
+            return spinner
+
+        console = Console(stderr=True)
+        live = Live(get_renderable=latest, console=console, transient=True, redirect_stdout=False)
+        live.start()
+        self.live = live
 
     def clear(self) -> None:
         if self.timer:
             self.timer.cancel()
             self.timer.join()
-        if self.status:
-            self.status.stop()
-        self.timer = self.status = None
+        if self.live:
+            self.live.stop()
+        self.timer = self.live = None
 
 
 _display = _Display()
@@ -66,8 +77,10 @@ def showing_progress() -> Iterator[None]:
     logger = logging.getLogger("rulegen")
     logger.setLevel(logging.INFO)
     logger.addHandler(_display)
+    _display.said.clear()
     try:
         yield
     finally:
         clear_progress()
         logger.removeHandler(_display)
+        logger.setLevel(logging.NOTSET)

@@ -68,4 +68,4 @@ def _from_object(declared: Input, given: object) -> Value | None:
         return None
     if declared.kind == "number":
         return number
-    return int(number) if declared.holds_integers and number.is_integer() else None
+    return int(given) if declared.holds_integers and number.is_integer() else None

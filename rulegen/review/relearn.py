@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from rulegen.errors import Place, RulegenError, quoted
 from rulegen.language.formatter import has_comments
-from rulegen.model.fingerprint import is_edited, unpinned
+from rulegen.model.fingerprint import fingerprint, is_edited, unpinned
 from rulegen.model.types import (
     NO_COMMENTS,
     Assertion,
@@ -42,6 +42,13 @@ def require_no_loss(existing: Model, force: bool) -> None:
             "relearning would lose rules that were written or edited by hand",
             file,
             f"move yours to the top and mark them `pinned`; {_FORCE} drops all unpinned rules",
+        )
+    settings = dict(existing.learned.settings if existing.learned else ())
+    if existing.output.positive is not None and "positive" not in settings:
+        raise RulegenError(
+            "relearning would lose the `rank` that was added by hand",
+            existing.output.place,
+            f"to learn a ranking, set `goal: rank` and `positive:`; {_FORCE} drops it",
         )
     kept = {test.input for test in _tests(_pins(existing), existing.assertions)}
     lost = replace(
@@ -100,6 +107,8 @@ def merge(existing: Model, learned: Model) -> Model:
     pins = [replace(pin, then=replace(pin.then, evidence=None)) for pin in _pins(existing)]
     labels = _labels(existing, learned)
     root = _widened(learned.root, len(labels) - len(learned.output.labels))
+    if learned.learned and root is not learned.root:
+        learned = replace(learned, learned=replace(learned.learned, fingerprint=fingerprint(root)))
     merged = replace(
         learned,
         inputs=_inputs(existing, learned),

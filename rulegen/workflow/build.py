@@ -13,9 +13,11 @@ from rulegen.language.parser import load
 from rulegen.language.protection import protect
 from rulegen.model.types import Decision, Model
 from rulegen.model.walk import is_pinned
+from rulegen.progress import note
 from rulegen.review.check import require_sound
 from rulegen.review.relearn import require_no_loss, require_same_markers
 from rulegen.spec.types import Spec
+from rulegen.tables.table import Column
 from rulegen.workflow.history import History, open_history
 from rulegen.workflow.learning import learn_model
 from rulegen.workflow.outputs import inputs_of, outputs_of, rule_file, texts
@@ -88,7 +90,12 @@ def _handiwork(model: Model) -> set[object]:
 def report_on(model: Model, history: History) -> str:
     from rulegen.review.report import report
 
-    return report(model, history.table_for(model))
+    table, rivals = history.table_for(model), tuple[Column, ...]()
+    try:
+        rivals = () if model.ensemble else history.table().inputs
+    except RulegenError as error:  # a column that the rules do not use must not stop the report
+        note(f"the report shows gains of the rules' own columns only: {error.diagnostic.message}")
+    return report(model, table, rivals)
 
 
 def _difference(old: Model, new: Model) -> Difference | None:
