@@ -162,7 +162,7 @@ def categories(
         key = str.strip  # the spec itself tells the spellings apart
     groups: dict[str, list[str]] = {}
     for text in raw:
-        if text.strip() not in absent:
+        if counts[text] and text.strip() not in absent:
             groups.setdefault(key(text), []).append(text)
     named = {key(value): value for value in declared.values}
     found = {k: _usual_spelling(group, counts) for k, group in groups.items() if k not in named}

@@ -3,6 +3,7 @@
 from bisect import bisect_right
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -16,6 +17,7 @@ from rulegen.tables.batch import Batch, Names, Origin
 from rulegen.tables.cells import raw_column
 from rulegen.tables.inference import Typing
 from rulegen.tables.notation import BadValueError, Notation
+from rulegen.tables.numbers import is_marker
 from rulegen.tables.options import Declared, Reading
 from rulegen.tables.raw import Joiner, RawColumn, from_texts, packed
 from rulegen.tables.screening import note_unlabelled
@@ -86,15 +88,17 @@ class Loaded:
         """`decide` gets the count of each text that the rows hold."""
         raw = raw.coded()
         counts = raw.counts()
+        # Generated code will also meet the markers in rows that were left out.
+        is_held = [count > 0 or is_marker(text.strip()) for text, count in counts.items()]
         with self.placing(raw):
-            typing = decide({text: count for text, count in counts.items() if count})
+            typing = decide(dict(compress(counts.items(), is_held)))
         is_ordered = typing.kind in ("number", "date")
         lookup = np.full(
             len(counts) + 1, np.nan if is_ordered else -1, "f8" if is_ordered else "i4"
         )
-        lookup[np.flatnonzero(list(counts.values()))] = typing.data
+        lookup[np.flatnonzero(is_held)] = typing.data
         is_same = not is_ordered and np.array_equal(lookup[:-1], np.arange(len(counts)))
-        data = raw.data if is_same else lookup[raw.data]
+        data = raw.data if is_same else lookup.take(raw.data)
         return Column(name, typing.kind, data, typing.values, typing.spellings, typing.missing)
 
     def require_alike(self, names: Names, at: int, twins: Iterable[int]) -> None:

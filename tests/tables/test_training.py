@@ -53,7 +53,8 @@ def test_a_continuous_target_needs_a_task():
 
 
 def test_rows_with_no_target_are_left_out_and_counted(read, caplog):
-    table = read("x,y\nu,a\nonly here,\nv,b\nw,?\n", missing="?")
+    table = read("x,n,y\nu,1,a\nonly here,NA,\nv,2,b\nNA,3,?\n", missing="?")
+    assert table.inputs[1].missing == ("?", "NA")
     assert table.inputs[0].values == ("u", "v")
     assert 'left out 2 rows with no "y"' in caplog.text
 
