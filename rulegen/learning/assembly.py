@@ -84,7 +84,9 @@ class ForkWriter:
             conditions[nodes[cuts]] = self._cuts(splits, cuts)
             sets = np.flatnonzero(keep & is_set)
             if self._branch_per_value:
-                chains += ((nodes[i], *self._values(splits, i, firsts[i], depth)) for i in sets)
+                chains += (
+                    (nodes[i], *self._values(splits, i, firsts[i], depth)) for i in sets.tolist()
+                )
                 is_binary = keep & ~is_set
             else:
                 conditions[nodes[sets]] = self._sets(splits, sets)
@@ -106,7 +108,7 @@ class ForkWriter:
         )
         operators = np.array(SIDES, object)[(thresholds == lows).astype(np.int64), is_below]
         tests: list[Any] = list(map(Test, self._names[features], operators, thresholds.tolist()))
-        for at in np.flatnonzero(self._is_date[features]):
+        for at in np.flatnonzero(self._is_date[features]).tolist():
             tests[at] = day_test(self._names[features[at]], lows[at], highs[at], is_below[at] == 1)
         for at in np.flatnonzero(splits.missing_children[chosen] == 1 - is_below).tolist():
             tests[at] = or_missing(tests[at])

@@ -152,7 +152,7 @@ def count_values(
         gathered = 0
         for position in range(members.starts[node], members.stops[node]):
             row = members.records[np.uint64(position)]["row"]
-            line = np.int64(bins[row])
+            line: Any = np.int64(bins[row])
             if np.uint64(abs(2 * line - first - last)) <= last - first and not single[line - 1]:
                 scratch.keys[gathered], scratch.items[gathered] = values[row], position
                 gathered += 1

@@ -72,7 +72,7 @@ def by_significance(grown: Grown, objective: Objective) -> Kept:
     kept, tests = [], np.zeros((len(grown.stats[-1]), 3))
     for depth in reversed(range(len(grown.choices))):
         choice = grown.choices[depth]
-        alone = np.column_stack((*_deviations(grown, depth, objective), choice.choices))
+        alone: Floats = np.column_stack((*_deviations(grown, depth, objective), choice.choices))
         together = alone + grown.sum_children(depth, tests)
         kept.append(_is_significant(alone) | _is_significant(together))
         tests = np.zeros((len(grown.stats[depth]), 3))
@@ -129,7 +129,8 @@ def _prices(grown: Grown, learned: list[Floats]) -> Floats:
             depth, learned[depth + 1]
         )
         lowest = savings[savings > highest * 1e-10].min(initial=lowest)
-    return np.exp(np.arange(math.log(highest), math.log(lowest / 4), -math.log(_PRICE_RATIO)))
+    steps = math.log(4 * highest / lowest, _PRICE_RATIO)
+    return np.asarray(highest / _PRICE_RATIO ** np.arange(steps))
 
 
 def _loss_at(grown: Grown, learned: list[Floats], tested: list[Floats], price: float) -> float:
@@ -138,53 +139,3 @@ def _loss_at(grown: Grown, learned: list[Floats], tested: list[Floats], price: f
         below, losses = grown.sum_children(depth, losses), tested[depth].copy()
         losses[grown.choices[depth].splits.nodes[kept[depth]]] = below[kept[depth]]
     return float(losses.sum())
-
-
-def by_size(grown: Grown, kept: Kept, objective: Objective, most: int, spare: Kept) -> Kept:
-    """The subtree of least loss with at most this many leaves, one more for each `spare` split.
-
-    A node's `best[k]` is the least loss with `k + 1` leaves or fewer.
-    """
-    best: list[list[Floats]] = [list(objective.losses(s, s)[:, None]) for s in grown.stats]
-    shares: dict[tuple[int, int], list[Ints]] = {}
-    firsts = [np.cumsum(c.splits.children) - c.splits.children for c in grown.choices]
-    for depth in reversed(range(len(kept))):
-        splits = grown.choices[depth].splits
-        for split in np.flatnonzero(kept[depth]).tolist():
-            least = splits.children[split] + spare[depth][split]
-            if least > most:
-                continue
-            together, shares[depth, split] = np.zeros(1), []
-            for child in best[depth + 1][firsts[depth][split] :][: splits.children[split]]:
-                together, given = _share_leaves(together, child, most - least + 1)
-                shares[depth, split].append(given)
-            node = splits.nodes[split]
-            alone = np.repeat(best[depth][node], least - 1)
-            best[depth][node] = np.minimum.accumulate(np.concatenate((alone, together)))
-
-    result, allowances = [np.zeros_like(level) for level in kept], {0: most - 1}
-    for depth, choice in enumerate(grown.choices):
-        passed_on = {}
-        for split, node in enumerate(choice.splits.nodes.tolist()):
-            if node in allowances and (depth, split) in shares:
-                losses = best[depth][node][: allowances[node] + 1]
-                extra = int(np.argmax(losses * _ROUNDING <= losses[-1]))
-                extra -= choice.splits.children[split] + spare[depth][split] - 1
-                result[depth][split] = extra >= 0
-                for child, given in reversed(list(enumerate(shares[depth, split]))):
-                    if result[depth][split]:
-                        passed_on[firsts[depth][split] + child] = int(given[extra])
-                        extra -= given[extra]
-        allowances = passed_on
-    return result
-
-
-def _share_leaves(earlier: Floats, child: Floats, limit: int) -> tuple[Floats, Ints]:
-    """For each number of extra leaves, the least loss together, and how many the child gets."""
-    together = np.full(len(earlier) + len(child) - 1, np.inf)
-    given = np.zeros(len(together), np.int64)
-    for extra, loss in enumerate(child[:limit]):
-        span = slice(extra, extra + len(earlier))
-        given[span][earlier + loss < together[span]] = extra
-        together[span] = np.minimum(together[span], earlier + loss)
-    return together[:limit], given[:limit]

@@ -6,6 +6,7 @@ from msgspec.structs import replace
 from rulegen.learning import pruning
 from rulegen.learning.assembly import ForkWriter, assemble
 from rulegen.learning.bins import Binned, bin_columns
+from rulegen.learning.capping import within_cap
 from rulegen.learning.counting import ROWS, Counter
 from rulegen.learning.folds import stratified_folds
 from rulegen.learning.growth import Grown, Kept, grow
@@ -95,9 +96,8 @@ def _written(
 ) -> Node:
     is_id3 = settings.method == "id3"
     if settings.max_rules:
-        # A branch per value leaves an `else` over, which is one more rule.
-        spare = [is_id3 & (np.diff(choice.splits.member_starts) > 0) for choice in grown.choices]
-        kept = pruning.by_size(grown, kept, objective, settings.max_rules, spare)
+        has_else = [is_id3 & (np.diff(each.splits.member_starts) > 0) for each in grown.choices]
+        kept = within_cap(grown, kept, objective, settings.max_rules, has_else)
     forks, added = ForkWriter(counter.features, is_id3, central=False).forks(grown, kept)
     outcomes = objective.outcomes(np.concatenate(grown.stats))
     leaves = [*outcomes, *(outcomes[node] for node in added)]

@@ -1,5 +1,6 @@
 """What each type of input accepts. Every target follows this."""
 
+import math
 import re
 from datetime import date, datetime
 from decimal import Decimal
@@ -68,4 +69,4 @@ def _from_object(declared: Input, given: object) -> Value | None:
         return None
     if declared.kind == "number":
         return number
-    return int(given) if declared.holds_integers and number.is_integer() else None
+    return math.floor(given) if declared.holds_integers and number.is_integer() else None

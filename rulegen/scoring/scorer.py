@@ -114,8 +114,8 @@ class Scored(Struct, frozen=True):
         if labels is None:
             return np.full(len(self.rules), np.nan)
         if self.sums is None:
-            return _shares(self.evidence)[self.rules, labels]
-        return _shares(self.sums)[np.arange(len(self.rules)), labels]
+            return np.asarray(_shares(self.evidence)[self.rules, labels])
+        return np.asarray(_shares(self.sums)[np.arange(len(self.rules)), labels])
 
 
 def _shares(counts: NDArray[np.int64]) -> NDArray[np.float64]:

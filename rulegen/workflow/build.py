@@ -51,7 +51,7 @@ def build(spec: Spec, folder: Path | None = None, force: bool = False) -> Built:
             require_sound(model)
         written = texts(model, outputs, lambda: report_on(model, history))
         validated = validate(spec, history, model, existing)
-        difference = replaced and _difference(replaced, model)
+        difference = _difference(replaced, model) if replaced else None
         importance = column_importance(model, history)
     write_all(written)
     return Built(model, tuple(written), validated, difference, importance)

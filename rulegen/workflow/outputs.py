@@ -26,7 +26,7 @@ _OWN_SUFFIXES = {".rules": "rules", ".html": "report", ".htm": "report"}
 
 def outputs_of(spec: Spec, folder: Path | None = None) -> list[OutputFile]:
     """Each with its `to` settled and, given a `folder`, moved there from the spec's."""
-    outputs = []
+    outputs: list[OutputFile] = []
     for output in spec.outputs or [OutputFile(spec.path.with_suffix(".rules"))]:
         to = output.to
         if not to and not output.template:

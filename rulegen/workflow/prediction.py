@@ -31,7 +31,7 @@ def labels(result: Scored) -> NDArray[Any]:
     if result.output.is_number:
         return result.predictions
     known = result.output.labels
-    return np.array(known, object if isinstance(known[0], str) else None)[result.predictions]
+    return np.array(known, object if isinstance(known[0], str) else None).take(result.predictions)
 
 
 def explained(model: Model, result: Scored, probabilities: bool) -> dict[str, NDArray[Any]]:
