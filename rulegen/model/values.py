@@ -1,10 +1,10 @@
 """What each type of input accepts. Every target follows this."""
 
-import math
 import re
 from datetime import date, datetime
 from decimal import Decimal
 from numbers import Real
+from typing import Any
 
 from rulegen.errors import RulegenError, quoted
 from rulegen.model.types import Input, Value
@@ -69,4 +69,5 @@ def _from_object(declared: Input, given: object) -> Value | None:
         return None
     if declared.kind == "number":
         return number
-    return math.floor(given) if declared.holds_integers and number.is_integer() else None
+    whole: Any = given  # exact beyond the doubles
+    return int(whole) if declared.holds_integers and number.is_integer() else None
