@@ -1,4 +1,4 @@
-"""Rules as a flat program of jumps, and the kernels that run it on a block of rows."""
+"""Rules as a flat program of jumps, and the kernel that runs it on a block of rows."""
 
 import math
 from collections.abc import Sequence
@@ -12,41 +12,45 @@ from rulegen.kernels import Kernel, helper
 from rulegen.model.types import And, Condition, Decision, Input, Node, Rule, Test, Value
 from rulegen.tables.table import EPOCH
 
-STEP = np.dtype(
-    [("limit", np.float64), ("input", np.uint32), ("set", np.int32), ("jumps", np.int32, 3)],
+_STEP = np.dtype(
+    [
+        *(("limit", np.float64), ("sign", np.int8), ("takes_missing", np.bool_)),
+        *(("input", np.uint32), ("set", np.int32), ("yes", np.int32), ("no", np.int32)),
+    ],
     align=True,
 )
+# Codes of a category or boolean. The values that tests name follow.
+MISSING_CODE, OTHER_CODE, FIRST_CODE = range(3)
 
 
 class Program(NamedTuple):
-    """A step jumps to `jumps[0]` for a value up to its limit, or outside its set; to `jumps[1]`
-    for other values; and to `jumps[2]` for a missing one. A jump to `~n` ends at rule `n`.
+    """A step says yes to a number if `sign * number <= limit`, and to a code if its bit in the
+    set is 1 (or 0, with a negative sign). A jump to `~n` ends at rule `n`.
     """
 
     steps: NDArray[Any]
-    sets: NDArray[np.uint8]  # bits by category code, from a step's `set` on; -1 is no set
+    sets: NDArray[np.uint8]  # bits by code, from a step's `set` on; -1 is no set
 
 
 class Assembler:
     """Collects the steps of any number of trees, whose rules it numbers in file order."""
 
-    def __init__(self, inputs: Sequence[Input], codes: Sequence[dict[Value, int]]) -> None:
+    def __init__(self, inputs: Sequence[Input], codes: dict[str, dict[Value, int]]) -> None:
         self.rules: list[Rule] = []
         self._positions = {declared.name: index for index, declared in enumerate(inputs)}
-        self._is_category = [declared.kind == "category" for declared in inputs]
         self._codes = codes
-        self._steps: list[tuple[float, int, int, tuple[int, int, int]]] = []
+        self._steps: list[tuple[float, int, bool, int, int, int, int]] = []
         self._sets = bytearray()
-        self._set_starts: dict[tuple[int, object], int] = {}
+        self._set_starts: dict[object, int] = {}
 
     def program(self) -> Program:
-        return Program(np.array(self._steps, STEP), np.array(self._sets, np.uint8))
+        return Program(np.array(self._steps, _STEP), np.array(self._sets, np.uint8))
 
     def add(self, node: Node) -> int:
         """The jump that starts the node."""
         if not isinstance(node, Decision):
             self.rules.append(node)
-            return ~(len(self.rules) - 1)
+            return -len(self.rules)
         thens = [self.add(branch.then) for branch in node.branches]
         jump = self.add(node.otherwise)
         for branch in reversed(node.branches):
@@ -55,56 +59,53 @@ class Assembler:
 
     def _condition(self, condition: Condition, yes: int, no: int) -> int:
         if isinstance(condition, Test):
-            return self._test(condition, yes, no, no)
+            return self._test(condition, condition.operator == "is missing", yes, no)
         if isinstance(condition, And):
             for part in reversed(condition.parts):
                 yes = self._condition(part, yes, no)
             return yes
         match condition.parts:
             case (Test() as test, Test(name, "is missing")) if name == test.input:
-                return self._test(test, yes, no, yes)
+                return self._test(test, True, yes, no)
         for part in reversed(condition.parts):
             no = self._condition(part, yes, no)
         return no
 
-    def _test(self, test: Test, yes: int, no: int, missing: int) -> int:
+    def _test(self, test: Test, takes_missing: bool, yes: int, no: int) -> int:
         position, operator = self._positions[test.input], test.operator
-        if operator == "is missing":
-            return self._step(0.0, position, no, no, yes)
-        if operator == "is not missing":
-            return self._step(0.0, position, yes, yes, missing)
-        if operator in ("!=", "not in", ">", ">="):
-            yes, no = no, yes
-        if self._is_category[position]:
-            return self._step(0.0, position, no, yes, missing, self._set(position, test))
-        if operator in ("<=", ">"):
-            return self._step(_number(test.value), position, yes, no, missing)
-        if operator in ("<", ">="):
-            return self._step(_before(_number(test.value)), position, yes, no, missing)
-        return self._search(sorted(map(_number, test.values)), position, yes, no, missing)
+        sign = -1 if operator in ("!=", "not in", "is not missing", ">", ">=") else 1
+        if test.input in self._codes:
+            start = self._set(test, takes_missing == (sign > 0))
+            return self._step(0.0, sign, takes_missing, position, start, yes, no)
+        if operator in ("<", "<=", ">", ">="):
+            limit = sign * _number(test.value)
+            limit = limit if operator in ("<=", ">=") else math.nextafter(limit, -math.inf)
+            return self._step(limit, sign, takes_missing, position, -1, yes, no)
+        found, absent = (yes, no) if sign > 0 else (no, yes)
+        present = self._search(sorted(map(_number, test.values)), position, found, absent)
+        return self._step(math.inf, 1, False, position, -1, present, yes if takes_missing else no)
 
-    def _search(self, numbers: list[float], position: int, yes: int, no: int, missing: int) -> int:
+    def _search(self, numbers: list[float], position: int, found: int, absent: int) -> int:
         if not numbers:
-            return no
+            return absent
         middle = len(numbers) // 2
-        lower = self._search(numbers[:middle], position, yes, no, missing)
-        higher = self._search(numbers[middle + 1 :], position, yes, no, missing)
-        rest = self._step(numbers[middle], position, yes, higher, missing)
-        return self._step(_before(numbers[middle]), position, lower, rest, missing)
+        lower = self._search(numbers[:middle], position, found, absent)
+        higher = self._search(numbers[middle + 1 :], position, found, absent)
+        up_to = self._step(-numbers[middle], -1, False, position, -1, found, lower)
+        return self._step(numbers[middle], 1, False, position, -1, up_to, higher)
 
-    def _set(self, position: int, test: Test) -> int:
-        start = self._set_starts.setdefault((position, test.value), len(self._sets))
+    def _set(self, test: Test, holds_missing: bool) -> int:
+        key = (test.input, test.value, holds_missing)
+        start = self._set_starts.setdefault(key, len(self._sets))
         if start == len(self._sets):
-            codes = self._codes[position]
-            self._sets.extend(bytes(len(codes) // 8 + 1))
-            for value in test.values:
-                self._sets[start + codes[value] // 8] |= 1 << codes[value] % 8
+            codes = self._codes[test.input]
+            self._sets.extend(bytes((FIRST_CODE + len(codes)) // 8 + 1))
+            for code in [*map(codes.__getitem__, test.values), *[MISSING_CODE] * holds_missing]:
+                self._sets[start + code // 8] |= 1 << code % 8
         return start
 
-    def _step(
-        self, limit: float, position: int, low: int, high: int, missing: int, start: int = -1
-    ) -> int:
-        self._steps.append((limit, position, start, (low, high, missing)))
+    def _step(self, *fields: *tuple[float, int, bool, int, int, int, int]) -> int:
+        self._steps.append(fields)
         return len(self._steps) - 1
 
 
@@ -112,38 +113,26 @@ def _number(value: Any) -> float:
     return float((value - EPOCH).days if isinstance(value, date) else value)
 
 
-def _before(number: float) -> float:
-    return math.nextafter(number, -math.inf)
-
-
 @helper
-def _follow(
-    program: Program,
-    start: int,
-    block: NDArray[np.float64],
-    waiting: NDArray[np.uint32],
-    jumps: NDArray[np.int32],
-) -> None:
-    """Takes the rows listed in `waiting` to their rules, and leaves each `~rule` in `jumps`.
-
-    block: [inputs, rows]. All rows take a step in turn, so that their loads overlap.
-    """
-    jumps[:] = start
-    count = len(waiting) if start >= 0 else 0
-    while count:
-        kept = 0
-        for row in waiting[:count]:
-            step = program.steps[np.uint32(jumps[row])]
-            value = block[step["input"], row]
-            side = int(value > step["limit"]) + 2 * int(value != value)
-            if step["set"] >= 0 and value == value:
-                code = int(value)
-                side = program.sets[step["set"] + (code >> 3)] >> (code & 7) & 1
-            jump = step["jumps"][side]
-            jumps[row] = jump
-            waiting[np.uint32(kept)] = row
-            kept += int(jump >= 0)
-        count = kept
+def _sort_out(step: Any, sets: NDArray[np.uint8], values: NDArray[Any], rows: NDArray[Any]) -> int:
+    """Moves the rows that pass to the front, with no branch to mispredict, and counts them."""
+    limit, sign, takes_missing, start = (
+        step["limit"],
+        step["sign"],
+        step["takes_missing"],
+        step["set"],
+    )
+    passed = 0
+    for index in range(len(rows)):
+        row = rows[index]
+        if start < 0:
+            passes = (sign * values[row] <= limit) | (takes_missing & (values[row] != values[row]))
+        else:
+            code = int(values[row])
+            passes = (sets[np.uint64(start + (code >> 3))] >> (code & 7) & 1 == 1) == (sign > 0)
+        rows[index], rows[np.uint64(passed)] = rows[np.uint64(passed)], row
+        passed += int(passes)
+    return passed
 
 
 @Kernel
@@ -152,16 +141,35 @@ def add_scores(
     starts: NDArray[np.int32],
     scores: NDArray[np.int64],
     block: NDArray[np.float64],
-    waiting: NDArray[np.uint32],
-    jumps: NDArray[np.int32],
+    rows: NDArray[np.uint16],
+    waiting: NDArray[np.int64],
     sums: NDArray[np.int64],
 ) -> None:
-    """Adds to `sums` [rows, width] the `scores` [rules, width] of each row's rule in each tree."""
+    """Adds to `sums` [rows, width] the `scores` [rules, width] of each row's rule in each tree.
+
+    All rows that reach a step take it together. block: [inputs, rows]. waiting: [rows + 1, 2],
+    a stack of the jump and the end of each group of rows that has yet to go on.
+    """
     for start in starts:
-        for row in range(len(sums)):
-            waiting[row] = row
-        _follow(program, start, block, waiting[: len(sums)], jumps)
-        for row in range(len(sums)):
-            rule = np.uint32(~jumps[row])
-            for label in range(sums.shape[1]):
-                sums[row, label] += scores[rule, label]
+        for index in range(len(rows)):
+            rows[index] = index
+        waiting[0, 0], waiting[0, 1] = start, len(rows)
+        first, groups = 0, 1
+        while groups:
+            groups -= 1
+            jump, end = waiting[groups, 0], waiting[groups, 1]
+            while jump >= 0:
+                step = program.steps[jump]
+                middle = first + _sort_out(
+                    step, program.sets, block[step["input"]], rows[first:end]
+                )
+                # The rows that fail the parts of one `and` lie side by side, and go on as one.
+                joins = groups > 0 and waiting[groups - 1, 0] == step["no"]
+                if middle < end and not joins:
+                    waiting[groups, 0], waiting[groups, 1] = step["no"], end
+                    groups += 1
+                jump, end = step["yes"] if middle > first else -1, middle
+            for row in rows[first:end]:
+                for label in range(sums.shape[1]):
+                    sums[row, label] += scores[~jump, label]
+            first = end

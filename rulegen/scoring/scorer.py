@@ -20,11 +20,11 @@ from rulegen.model.types import (
     Value,
 )
 from rulegen.model.walk import branches_in, tests_in, used_inputs
-from rulegen.scoring.program import Assembler, add_scores
+from rulegen.scoring.program import FIRST_CODE, MISSING_CODE, OTHER_CODE, Assembler, add_scores
 from rulegen.tables.table import Column, Table
 
 # A block of rows is copied side by side, and should stay in the processor's cache.
-_BLOCK_CELLS = 200_000
+_BLOCK_CELLS = 400_000
 
 
 class Adder:
@@ -44,21 +44,22 @@ class Adder:
         """scores: [rules, width]. Returns [rows, width]."""
         by_name = {column.name: column for column in table.inputs}
         columns = [by_name[declared.name] for declared in self._inputs]
-        lookups = list(map(_lookup, columns, self._codes))
+        lookups = {c.name: _lookup(c, self._codes[c.name]) for c in columns if not c.is_ordered}
         starts = self._starts[trees]
         sums = np.zeros((table.rows, scores.shape[1]), np.int64)
-        block_rows = min(max(_BLOCK_CELLS // (len(columns) + 1), 2048), 32_768)
+        block_rows = min(max(_BLOCK_CELLS // (len(columns) + 1), 2048), 2**15)
         steps = table.rows * len(starts) * 10
         kernel = add_scores.sized(steps)
 
         def add_block(first: int) -> None:
-            rows = slice(first, first + block_rows)
-            count = len(sums[rows])
+            span = slice(first, first + block_rows)
+            count = len(sums[span])
             block = np.empty((len(columns), count))
-            for line, column, lookup in zip(block, columns, lookups, strict=True):
-                line[:] = column.data[rows] if column.is_ordered else lookup[column.data[rows]]
-            waiting, jumps = np.empty(count, np.uint32), np.empty(count, np.int32)
-            kernel(self._program, starts, scores, block, waiting, jumps, sums[rows])
+            for line, column in zip(block, columns, strict=True):
+                data = column.data[span]
+                line[:] = data if column.is_ordered else lookups[column.name][data]
+            rows, waiting = np.empty(count, np.uint16), np.empty((count + 1, 2), np.int64)
+            kernel(self._program, starts, scores, block, rows, waiting, sums[span])
 
         in_parallel(add_block, range(0, table.rows, block_rows), steps)
         return sums
@@ -69,24 +70,25 @@ class Adder:
         return self.add(table, indexes)[:, 0].astype(np.int32)
 
 
-def _category_codes(inputs: Sequence[Input], roots: Sequence[Node]) -> list[dict[Value, int]]:
-    """For each input, a number for each category that a test names."""
-    codes: dict[str, dict[Value, int]] = {i.name: {} for i in inputs if i.kind == "category"}
+def _category_codes(inputs: Sequence[Input], roots: Sequence[Node]) -> dict[str, dict[Value, int]]:
+    """For each category or boolean, a code for each value that a test names."""
+    codes: dict[str, dict[Value, int]] = {
+        declared.name: {} for declared in inputs if declared.kind in ("category", "boolean")
+    }
     if codes:
         conditions = {id(b.condition): b.condition for root in roots for b in branches_in(root)}
         for condition in conditions.values():
             for test in tests_in(condition):
                 if (known := codes.get(test.input)) is not None:
                     for value in test.values:
-                        known.setdefault(value, len(known))
-    return [codes.get(declared.name, {}) for declared in inputs]
+                        known.setdefault(value, FIRST_CODE + len(known))
+    return codes
 
 
 def _lookup(column: Column, codes: dict[Value, int]) -> NDArray[np.float64]:
-    """From a column's codes to the program's. Missing is -1, which picks the NaN at the end."""
-    if column.kind == "boolean":
-        return np.array([*column.values, np.nan], np.float64)
-    return np.array([*(codes.get(value, len(codes)) for value in column.values), np.nan])
+    """From a column's codes to the program's. Missing is -1, which picks the last."""
+    found = [codes.get(value, OTHER_CODE) for value in column.values]
+    return np.array([*found, MISSING_CODE], np.float64)
 
 
 class Scored(Struct, frozen=True):
