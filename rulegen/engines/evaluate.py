@@ -31,8 +31,7 @@ def _read_for(
     wanted = [output, *inputs]
     typer = Typer(source, [i.name for i in wanted], [i.name for i in wanted if i.kind != "number"])
     history = typer.labelled(lambda: typer.matched(output, is_target=True))
-    fields = typer.notation.each(typer.matched, inputs)
-    return typer.completed(replace(history, inputs=tuple(fields)), weight, extra)
+    return typer.completed(replace(history, inputs=typer.inputs_of(model)), weight, extra)
 
 
 def _routed(model: Model, history: History, *others: Field | None) -> tuple[Model, str]:

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from math import inf, isfinite, nan
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -13,17 +13,19 @@ from rulegen.engines.opening import Source
 from rulegen.engines.relation import Relation
 from rulegen.engines.tactics import Tactics
 from rulegen.errors import Place, RulegenError, quoted
-from rulegen.model.types import Input
+from rulegen.model.types import Input, Model
 from rulegen.progress import step
 from rulegen.tables import screening
 from rulegen.tables.batch import Names
 from rulegen.tables.classes import infer_target
 from rulegen.tables.inference import infer
 from rulegen.tables.loading import declarations
-from rulegen.tables.matching import Matcher
+from rulegen.tables.matching import Matcher, needed_inputs
 from rulegen.tables.notation import AmbiguityError, BadValueError, Notation
 from rulegen.tables.table import Column
 from rulegen.targets.sql.dialect import groups
+
+Item = TypeVar("Item")
 
 
 class Extent(NamedTuple):
@@ -135,18 +137,24 @@ class Typer:
         )
         return known_in_full(field)
 
+    def inputs_of(self, model: Model) -> tuple[Field, ...]:
+        return tuple(self._settled(self.matched, needed_inputs([model])))
+
+    def _settled(self, read: Callable[[Item], Field], items: Sequence[Item]) -> list[Field]:
+        """If these columns leave a notation in doubt, the others may show it."""
+        with suppress(AmbiguityError):
+            return self.notation.each(read, items)
+        for at in self.declared:
+            with suppress(BadValueError):
+                self.inferred(at)
+        return self.notation.each(read, items)
+
     def labelled(self, read_target: Callable[[], Field]) -> History:
         """The rows that have a target. From here on, only they decide a column's type."""
         relation = self.relation
         if not (total := _count(relation, "1 = 1")):
             raise RulegenError("the table has no rows", Place(relation.name))
-        try:
-            target = read_target()
-        except AmbiguityError:  # the other columns may show how the table writes numbers
-            for at in self.declared:
-                with suppress(BadValueError):
-                    self.inferred(at)
-            [target] = self.notation.each(lambda _: read_target(), [None])
+        [target] = self._settled(lambda _: read_target(), [None])
         name = target.column.name
         absent = [relation.tactics.dialect.constant(r) for r, c in target.codes.items() if c < 0]
         test = f"NOT IN ({', '.join(absent)})" if absent else "IS NOT NULL"

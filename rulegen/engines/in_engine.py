@@ -14,7 +14,7 @@ from rulegen.model.types import Condition, Input, Model
 from rulegen.review.evaluate import Tally
 from rulegen.spec.settings import Settings
 from rulegen.spec.types import Spec
-from rulegen.tables.matching import needed_inputs, output_as_input
+from rulegen.tables.matching import output_as_input
 from rulegen.tables.table import Table
 
 
@@ -47,7 +47,7 @@ class InEngine:
         typer = Typer(self._source, [], [], history.where)
         fields = [
             typer.matched(output_as_input([model]), is_target=True),
-            *typer.notation.each(typer.matched, needed_inputs([model])),
+            *typer.inputs_of(model),
         ]
         also = [replace(field, alias=f"m{at}") for at, field in enumerate(fields)]
         table = sample(history, self._spec.settings.seed, also=also)

@@ -16,7 +16,6 @@ from rulegen.progress import note
 from rulegen.spec.settings import Settings
 from rulegen.tables import screening
 from rulegen.tables.leaks import predicts_alone
-from rulegen.tables.matching import needed_inputs
 from rulegen.tables.table import Table
 
 
@@ -64,7 +63,7 @@ def gains(history: History, where: Condition | None = None) -> Gains:
 
 def _left_by(pins: Model, history: History) -> History:
     typer = Typer(history.source, [], [], history.where)
-    fields = typer.notation.each(typer.matched, needed_inputs([pins]))
+    fields = typer.inputs_of(pins)
     rule = Router(history, fields, inline=True).rule(translated(pins.root, fields))
     return history.meeting(f"{rule} = {len(rules_in(pins.root)) - 1}")
 

@@ -227,10 +227,19 @@ class _MySQL(Tactics):
 class _Spark(Tactics):
     days = "CAST(UNIX_DATE({0}) AS DOUBLE)"
 
+    def _array(self, array: NDArray[Any]) -> str:
+        kind = "DOUBLE" if array.dtype.kind == "f" else "INT"
+        return f"CAST(SPLIT('{_listed(array)}', ',') AS ARRAY<{kind}>)"
+
+    def looked_up(self, key: str, raws: Sequence[str | int], values: NDArray[Any]) -> str:
+        # A map is data, where a CASE is code that Spark compiles again at every level.
+        keys = ", ".join(self.dialect.text(str(raw)) for raw in raws)
+        found = f"MAP_FROM_ARRAYS(ARRAY({keys}), {self._array(values)})[CAST({key} AS STRING)]"
+        return f"NANVL({found}, NULL)" if values.dtype.kind == "f" else found
+
     def bins(self, rows: str, binnings: Sequence[Binning]) -> tuple[str, list[str]]:
         def element(array: NDArray[Any], position: str) -> str:
-            kind = "DOUBLE" if array.dtype.kind == "f" else "INT"
-            return f"ELEMENT_AT(CAST(SPLIT('{_listed(array)}', ',') AS ARRAY<{kind}>), {position})"
+            return f"ELEMENT_AT({self._array(array)}, {position})"
 
         return grid_bins(rows, binnings, self.dialect, element)
 

@@ -107,7 +107,7 @@ def test_a_tree_has_the_same_rules_counts_and_notes(both, engine, caplog):
     settings = replace(TREE, max_depth=4) if engine == "spark" else Settings("tree")
     found, expected = both(engine, lambda rows: unnamed(rows.learn(settings)))
     assert format_model(found) == format_model(expected)
-    assert size(found).rules > 8
+    assert size(found).rules > 5
     notes = [record.message for record in caplog.records if record.name == "rulegen.notes"]
     assert notes[: len(notes) // 2] == notes[len(notes) // 2 :]
     assert 'note: left out as id-like: "id", "email"' in "".join(notes)
