@@ -6,6 +6,7 @@ import click
 from rulegen import api
 from rulegen.cli.common import FILE, emit, json_option, to_json
 from rulegen.review.check import Findings
+from rulegen.targets.wording import counted
 
 _STATUS = {"fine": 0, "findings": 1, "undecided": 3}
 
@@ -16,7 +17,7 @@ _STATUS = {"fine": 0, "findings": 1, "undecided": 3}
 def command(model: Path, as_json: bool) -> None:
     """Find faults in a rule file, and prove its assertions over all possible inputs.
 
-    Exit status: 0 fine, 1 errors or warnings, 3 none found, but something is undecided.
+    Exit status: 0 no findings, 1 errors or warnings, 2 bad input, 3 undecided.
     """
     findings = api.check(model)
     emit(to_json(findings) if as_json else render(findings, model))
@@ -27,11 +28,8 @@ def render(findings: Findings, path: Path) -> str:
     severities = Counter(diagnostic.severity for diagnostic in findings.diagnostics)
     results = Counter(verdict.result for verdict in findings.assertions)
     nouns = {"error": "error", "warning": "warning", "note": "undecided question"}
-    counts = [
-        f"{count} {nouns[severity]}{'s' * (count > 1)}"
-        for severity, count in sorted(severities.items())
-    ]
+    counts = [counted(count, nouns[severity]) for severity, count in sorted(severities.items())]
     summary = f"{path}: {', '.join(counts) or 'no findings'}"
     if total := len(findings.assertions):
-        summary += f"; {results['proved']} of {total} assertion{'s' * (total > 1)} proved"
+        summary += f"; {results['proved']} of {counted(total, 'assertion')} proved"
     return "\n\n".join([*map(str, findings.diagnostics), summary])

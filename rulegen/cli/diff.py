@@ -26,7 +26,7 @@ _EXTENTS = {
 @click.command("diff")
 @click.argument("old", type=FILE)
 @click.argument("new", type=FILE)
-@click.option("--data", type=FILE, help="Count the rows that change, and compare the accuracy.")
+@click.option("--data", type=FILE, metavar="FILE", help="Also compare them on these rows.")
 @click.option("--all", "show_all", is_flag=True, help=f"List more than {_SHOWN} regions.")
 @json_option
 @reading_options
@@ -35,7 +35,7 @@ def command(
 ) -> None:
     """Prove that two rule files mean the same, or list the regions whose answer changes.
 
-    Exit status: 0 equivalent, 1 different, 3 undecided.
+    Exit status: 0 equivalent, 1 different, 2 bad input, 3 undecided.
     """
     difference = api.diff(old, new, data, **reading)
     emit(to_json(difference) if as_json else render(difference, show_all))

@@ -123,8 +123,7 @@ def _groups(result: Evaluation) -> str:
         return _table([by, "Rows", "Mean actual", "Mean predicted", "RMSE", "MAE"], rows)
     rows = [[g.name, f"{g.rows:,}", percent(g.accuracy), _interval(g)] for g in result.groups]
     tables = [_table([by, "Rows", "Accuracy", "95% interval"], rows)]
-    commonest = sorted(range(len(result.labels)), key=lambda i: -result.classes[i].actual_share)
-    for index in sorted(commonest[:_MOST_GROUP_CLASSES]):
+    for index in result.commonest_classes(_MOST_GROUP_CLASSES):
         rows = []
         for group in (group for group in result.groups if group.classes):
             c = group.classes[index]
@@ -133,6 +132,6 @@ def _groups(result: Evaluation) -> str:
         title = f"{plain(result.labels[index])} by {by}"
         header = [title, "Actual", "Predicted", "Precision", "Recall", "False positives"]
         tables.append(_table(header, rows))
-    if len(commonest) > _MOST_GROUP_CLASSES:
+    if len(result.labels) > _MOST_GROUP_CLASSES:
         tables.append(f"Those are the {_MOST_GROUP_CLASSES} commonest classes; --json has all.")
     return "\n\n".join(tables)

@@ -31,8 +31,10 @@ def command(model: Path, as_json: bool, **arguments: Any) -> None:
     """Run a model's code on rows that probe every rule, and compare each answer with the rules'.
 
     With --database, --table also checks the names and types of that table's columns.
+
+    Exit status: 0 all agree, 1 a row differs or the code does not run, 2 bad input.
     """
-    result = api.verify(api.load(model), **arguments)
+    result = api.verify(model, **arguments)
     emit(to_json(result) if as_json else render(result))
     if not result.passed:
         raise SystemExit(1)

@@ -1,10 +1,8 @@
 """A model to rule text, in the one layout."""
 
 from collections.abc import Iterable
-from functools import lru_cache
 
-from rulegen.language import literals
-from rulegen.language.literals import FORMAT_VERSION, format_value
+from rulegen.language.literals import FORMAT_VERSION, format_name, format_value
 from rulegen.model.types import (
     NO_COMMENTS,
     And,
@@ -29,8 +27,6 @@ __all__ = ["format_condition", "format_model", "format_name", "format_value", "h
 # a block or recounting never rewraps a line.
 _WIDTH = 96
 _INDENT = "    "
-
-format_name = lru_cache(4096)(literals.format_name)
 
 
 def format_model(model: Model) -> str:

@@ -2,6 +2,7 @@
 
 import re
 from datetime import date
+from functools import lru_cache
 from math import copysign
 
 from rulegen.model.types import Value
@@ -17,6 +18,7 @@ _SHORT_ESCAPES = {"\n": "n", "\r": "r", "\t": "t", "\b": "b", "\f": "f"}
 _UNESCAPED = {code: letter for letter, code in _SHORT_ESCAPES.items()} | {c: c for c in '"`\\/'}
 
 
+@lru_cache(4096)
 def format_name(name: str) -> str:
     return name if _BARE_NAME.fullmatch(name) and name not in RESERVED else _quote(name, "`")
 

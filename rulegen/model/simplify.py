@@ -21,7 +21,7 @@ from rulegen.model.walk import (
     chain,
     condition_count,
     is_pinned,
-    tests_in,
+    sole_input,
 )
 
 _MOST_TURNS = 10
@@ -35,11 +35,11 @@ class _Context(Struct, frozen=True):
     keep_shares: bool
 
 
-def simplify(model: Model, *, keep_shares: bool | None = None) -> Model:
+def simplify(model: Model) -> Model:
     """Rules that merge add up their evidence. Pins stay, and so do different names and reasons.
 
-    With `keep_shares`, which is the default for a ranking model, rules merge only if their
-    evidence gives the same shares. Comments go with the lines that they are on.
+    In a ranking model, rules merge only if their evidence gives the same shares. Comments go with
+    the lines that they are on.
     """
     if model.ensemble:
         trees = tuple(
@@ -48,8 +48,7 @@ def simplify(model: Model, *, keep_shares: bool | None = None) -> Model:
         )
         pins = model.root.branches if isinstance(model.root, Decision) else ()
         return replace(model, root=chain(pins, replace(model.ensemble, trees=trees)))
-    if keep_shares is None:
-        keep_shares = model.output.positive is not None
+    keep_shares = model.output.positive is not None
     return replace(model, root=_simplified(model.root, model, keep_shares))
 
 
@@ -113,7 +112,7 @@ def _fold_into_else(decision: Decision, context: _Context) -> Node:
 def _group_values(decision: Decision, context: _Context) -> Node:
     """In a run of branches on one category, the values with the same outcome become one set."""
     branches: list[Branch] = []
-    for name, members in groupby(decision.branches, lambda branch: _subject(branch.condition)):
+    for name, members in groupby(decision.branches, lambda branch: sole_input(branch.condition)):
         run = list(members)
         domain = None if name is None else context.space.domains[name]
         if len(run) > 2 and isinstance(domain, Choices):
@@ -184,16 +183,10 @@ _PASSES: tuple[Callable[[Decision, _Context], Node], ...] = (
 )
 
 
-def _subject(condition: Condition) -> str | None:
-    """The input that a condition tests, if it tests just one."""
-    names = {test.input for test in tests_in(condition)}
-    return names.pop() if len(names) == 1 else None
-
-
 def _is_plain(condition: Condition) -> bool:
     if isinstance(condition, Or):
         return all(map(_is_plain, condition.parts))
-    return not isinstance(condition, And) or _subject(condition) is not None
+    return not isinstance(condition, And) or sole_input(condition) is not None
 
 
 def _identity(leaf: Leaf, context: _Context) -> Hashable:

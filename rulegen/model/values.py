@@ -1,12 +1,8 @@
-"""What each type of input accepts. Every target follows this."""
+"""What each type of input accepts as text. Every target follows this."""
 
 import re
-from datetime import date, datetime
-from decimal import Decimal
-from numbers import Real
-from typing import Any
+from datetime import date
 
-from rulegen.errors import RulegenError, quoted
 from rulegen.model.types import Input, Value
 
 NUMBER_TEXT = re.compile(r"[+-]?(?:[0-9]+(?:\.[0-9]*)?|\.[0-9]+)(?:[eE][+-]?[0-9]+)?")
@@ -38,36 +34,3 @@ def missing_values(declared: Input) -> tuple[Value, ...]:
     """The typed values that markers stand for: with the marker "-999", -999.0 is missing."""
     typed_markers = (from_text(declared, marker) for marker in declared.missing)
     return tuple(dict.fromkeys(value for value in typed_markers if value is not None))
-
-
-def typed(declared: Input, given: object) -> Value | None:
-    """A caller's value as the input's type, or None if it is missing."""
-    if given is None or given != given:
-        return None
-    if isinstance(given, str):
-        if not given or given in declared.missing:
-            return None
-        value = from_text(declared, given)
-    else:
-        value = _from_object(declared, given)
-    if value is None:
-        raise RulegenError(f"{quoted(declared.name)} is a {declared.kind}, not {quoted(given)}")
-    return None if value in missing_values(declared) else value
-
-
-def _from_object(declared: Input, given: object) -> Value | None:
-    if declared.kind == "date":
-        if isinstance(given, datetime):
-            return given.date()
-        return given if isinstance(given, date) else None
-    if not isinstance(given, Real | Decimal):
-        return None
-    number = float(given)
-    if declared.kind == "boolean":
-        return bool(number) if number in (0, 1) else None
-    if isinstance(given, bool):
-        return None
-    if declared.kind == "number":
-        return number
-    whole: Any = given  # exact beyond the doubles
-    return int(whole) if declared.holds_integers and number.is_integer() else None

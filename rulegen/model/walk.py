@@ -48,6 +48,12 @@ def tests_in(condition: Condition) -> Iterator[Test]:
             yield from tests_in(part)
 
 
+def sole_input(condition: Condition) -> str | None:
+    """The input that a condition tests, if it tests just one."""
+    names = {test.input for test in tests_in(condition)}
+    return names.pop() if len(names) == 1 else None
+
+
 def branches_in(node: Node) -> list[Branch]:
     """Every branch, those of an ensemble's trees too, in the order of the file."""
     found: list[Branch] = []

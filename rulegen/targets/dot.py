@@ -7,8 +7,7 @@ from textwrap import wrap
 from msgspec import Struct
 
 from rulegen.model.types import Branch, Decision, Ensemble, Leaf, Model, Node, Test, Value
-from rulegen.model.walk import rule_names
-from rulegen.targets.listing import sole_input
+from rulegen.model.walk import rule_names, sole_input
 from rulegen.targets.options import Options
 from rulegen.targets.rendering import render
 from rulegen.targets.wording import Wording, counted, evidence

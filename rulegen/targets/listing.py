@@ -7,7 +7,7 @@ from msgspec import Struct
 from rulegen.model.formulas import ALWAYS, NEVER, Formula, every, negated
 from rulegen.model.space import Space
 from rulegen.model.types import Condition, Decision, Model, Node, Rule
-from rulegen.model.walk import branches_in, is_pinned, tests_in
+from rulegen.model.walk import branches_in, is_pinned, sole_input
 
 # A rule that stands alone repeats all that was tested before it, which must stay short.
 _LONGEST_PATH = 64
@@ -39,11 +39,6 @@ def listing(model: Model, root: Node, ordered: bool | None = None) -> Listing:
         yield Entry(node, path is ALWAYS if settled else space.condition(path))
 
     return Listing(list(entries(root, ALWAYS)), in_order)
-
-
-def sole_input(condition: Condition) -> str | None:
-    names = {test.input for test in tests_in(condition)}
-    return names.pop() if len(names) == 1 else None
 
 
 def _conditions(node: Node) -> Iterator[Condition]:

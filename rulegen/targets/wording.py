@@ -7,7 +7,7 @@ from itertools import groupby
 from rulegen.language.literals import format_value
 from rulegen.model.meaning import leaf_answer
 from rulegen.model.types import And, Condition, Leaf, Output, Test, Value
-from rulegen.targets.listing import sole_input
+from rulegen.model.walk import sole_input
 
 _PLAIN_NAME = re.compile(r"[^\W_]+(?:[ _.-][^\W_]+)*")
 _PLAIN_VALUE = re.compile(r"[^\W_]+(?:[_./-][^\W_]+)*")

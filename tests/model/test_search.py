@@ -10,9 +10,9 @@ from rulegen.model.search import Search, UndecidedError
 from rulegen.model.space import Space
 from rulegen.model.types import Branch, Input, Test
 from rulegen.model.validation import errors
-from rulegen.model.values import typed
 from rulegen.model.walk import any_of, branches_in
 from tests.support.models import all_rows, random_model
+from tests.support.values import typed
 
 
 @pytest.fixture(params=[1, 10**9], ids=["indexed", "plain"])

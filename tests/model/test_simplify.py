@@ -103,7 +103,7 @@ def test_a_ranking_model_keeps_different_risks_apart():
     rules = "if x < 1: 0 [0: 6, 1: 4]\nelif y < 1: 0 [0: 9, 1: 1]\nelse: 0 [0: 18, 1: 2]"
     model = parse(HEAD.replace("0, 1", "0, 1 rank 1") + rules)
     assert [rule.evidence for rule in rules_in(simplify(model).root)] == [(6, 4), (27, 3)]
-    assert size(simplify(model, keep_shares=False)).rules == 1
+    assert size(simplify(parse(HEAD + rules))).rules == 1
 
 
 def counted(model, rows):

@@ -6,7 +6,6 @@ import pytest
 
 from rulegen.errors import RulegenError
 from rulegen.model.types import Input, Leaf, Model, Output, Test
-from rulegen.model.values import typed
 from rulegen.review.verify import java, javascript, python
 from rulegen.review.verify.runner import Job
 from rulegen.targets import c as c_target
@@ -17,6 +16,7 @@ from rulegen.targets.options import Options
 from rulegen.targets.registry import compile_model
 from tests.support.cases import CASES, LARGE_CASES, listed, one_test, random_models
 from tests.support.languages import disagreements, languages
+from tests.support.values import typed
 
 
 @pytest.mark.parametrize("explain", [False, True])

@@ -7,12 +7,12 @@ import pytest
 from rulegen.errors import RulegenError
 from rulegen.language.parser import parse
 from rulegen.model.meaning import answer
-from rulegen.model.values import typed
 from rulegen.review.verify.probes import probes
 from rulegen.targets.options import Options
 from rulegen.targets.registry import compile_model
 from tests.support.cases import CASES, LOANS
 from tests.support.languages import needs
+from tests.support.values import typed
 
 PERL = Path(__file__).parents[2] / "examples" / "templates" / "perl.pl.jinja"
 CALLER = """

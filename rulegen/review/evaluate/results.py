@@ -108,3 +108,8 @@ class Evaluation(Measures, frozen=True, kw_only=True):
     unseen_labels: tuple[Label, ...] = ()
     by: str | None = None
     groups: tuple[Group, ...] = ()
+
+    def commonest_classes(self, most: int) -> list[int]:
+        """Their indexes, in the labels' order."""
+        ranked = sorted(range(len(self.labels)), key=lambda i: -self.classes[i].actual_share)
+        return sorted(ranked[:most])

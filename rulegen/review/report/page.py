@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from rulegen.errors import RulegenError
 from rulegen.model.types import Condition, Model, Value
-from rulegen.review.evaluate import Evaluation, evaluate, wording
+from rulegen.review.evaluate import evaluate, wording
 from rulegen.review.report import form
 from rulegen.review.report.classes import looks
 from rulegen.review.report.outline import MOST_CONTESTS, outline
@@ -44,7 +44,7 @@ def report(model: Model, table: Table, rivals: Iterable[Column] = ()) -> str:
         looks=looks(result.labels),
         positions=positions,
         classes=[positions[value] for value in table.outcomes.values],
-        matrix=_matrix_classes(result),
+        matrix=result.commonest_classes(_MOST_MATRIX_CLASSES),
         fields=to_builtins(form.fields(model)) if script else [],
         script=script,
         refusal=refusal,
@@ -77,8 +77,3 @@ class _Html(Wording):
             else:
                 pieces.append(escape(text.replace("<=", "≤").replace(">=", "≥")))
         return Markup().join(pieces)
-
-
-def _matrix_classes(result: Evaluation) -> list[int]:
-    commonest = sorted(range(len(result.labels)), key=lambda i: -result.classes[i].actual_share)
-    return sorted(commonest[:_MOST_MATRIX_CLASSES])

@@ -4,7 +4,6 @@ from msgspec.structs import replace
 
 from rulegen.model.meaning import reach
 from rulegen.model.types import Input
-from rulegen.model.values import typed
 from rulegen.model.walk import rules_in
 from rulegen.review.verify.comparison import verify_all
 from rulegen.review.verify.probes import probes
@@ -12,6 +11,7 @@ from rulegen.targets.options import Options
 from tests.support.cases import CASES, one_test
 from tests.support.languages import needs
 from tests.support.models import all_rows, random_model
+from tests.support.values import typed
 
 
 def typed_rows(model):
