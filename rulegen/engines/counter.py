@@ -125,7 +125,7 @@ class SqlCounter:
 
 
 def _finite(values: Floats) -> Floats:
-    return np.add(values.clip(-LARGEST, LARGEST), 0.0)
+    return np.asarray(values.clip(-LARGEST, LARGEST) + 0.0)
 
 
 def _summed(keys: Sequence[NDArray[Any]], stats: Floats) -> tuple[list[NDArray[Any]], Floats]:
