@@ -281,6 +281,10 @@ class Builder(Transformer[Any, Any]):
 
     def membership(self, children: list[Any]) -> Test:
         token, negation, (*members, brace) = children
+        if not members:
+            raise RulegenError(
+                "this set is empty", token.place(brace), "list its values, or remove the test"
+            )
         name = text_of(token)
         holds_integers = token.line.source.holds_integers.get(name)
         values = tuple([typed(value_of(member), holds_integers) for member in members])

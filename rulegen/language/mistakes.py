@@ -1,7 +1,7 @@
 """Syntax errors in a person's words."""
 
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Collection, Iterable
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -11,6 +11,7 @@ from rulegen.language.literals import RESERVED, format_name, format_value
 from rulegen.language.scanner import BRACKETS, Token, unclosed
 
 _LAYOUT = ("_INDENT", "_DEDENT", "$END")
+_VALUES = ("STRING", "NUMBER", "DATE", "BOOLEAN")
 _DESCRIPTIONS = {
     "NAME": "a name",
     "KIND": "a type (number, category, boolean or date)",
@@ -28,6 +29,7 @@ _RESPELLINGS = {
     **dict.fromkeys(("&", "&&"), "and"),
     **dict.fromkeys(("|", "||"), "or"),
     **dict.fromkeys(("elseif", "elsif"), "elif"),
+    **dict.fromkeys(("otherwise", "default"), "else"),
     **dict.fromkeys(("//", "--", "/*"), "#"),
     **dict.fromkeys(("null", "none", "nan", "empty", "na"), "missing"),
     "−": "-",
@@ -53,6 +55,11 @@ class _Slip(Struct):
     @property
     def wants_value(self) -> bool:
         return "DATE" in self.expected
+
+    @property
+    def inputs(self) -> Collection[str]:
+        """Those declared so far."""
+        return self.token.line.source.holds_integers
 
     def error(
         self, message: str, help: str, width: int, first: Token | None = None
@@ -182,11 +189,42 @@ def _name(slip: _Slip) -> RulegenError | None:
             f"{last.text} alone is not a test", f"compare it, as in `{last.text} == true`"
         )
     follows = last.line.text[last.start + len(name) :].lstrip()
+    if is_subject and last.text in slip.inputs and name not in slip.inputs:
+        if token.text in ("+", "-", "*", "/", "%") or token.type == "NUMBER":
+            return token.error("a test does no arithmetic", "make the result an input of its own")
+        return None
     if len(name) > len(last.text) and (follows[:1] != ":" if is_subject else token.type != "KIND"):
         return slip.error(
             "a name with spaces or signs goes in backticks", f"write `{name}`", len(name), last
         )
     return None
+
+
+def _assertion(slip: _Slip) -> RulegenError | None:
+    token = slip.token
+    lacks_implies = "IMPLIES" in slip.expected and (
+        token.type == "_NEWLINE" or token.text in ("=", "-", ":", ",", "then")
+    )
+    is_bare_answer = slip.previous == "implies" and token.type in _VALUES
+    if lacks_implies or is_bare_answer:
+        return token.error(
+            "an assertion is a test of inputs, `implies`, and a test of the output",
+            'write it as `assert age < 18 implies decision != "approve"`',
+        )
+    return None
+
+
+def _second_test(slip: _Slip) -> RulegenError | None:
+    """`x == "a" or "b"`, and `x > 1 and < 5`."""
+    token = slip.token
+    if slip.previous not in ("and", "or") or token.type not in ("STRING", "COMPARISON"):
+        return None
+    if token.type == "STRING" and token.text[1:-1] in slip.inputs:
+        return None
+    return token.error(
+        "each test starts with its input's name",
+        'write `x in {"a", "b"}` for several values, or `x >= 1 and x < 5` for a range',
+    )
 
 
 def _test(slip: _Slip) -> RulegenError | None:
@@ -197,6 +235,12 @@ def _test(slip: _Slip) -> RulegenError | None:
         return token.error(
             "a test is a name, a comparison and a value", "write a range as `x >= 1 and x < 5`"
         )
+    if slip.previous in ("==", "!=") and token.text == "{":
+        wanted = "in" if slip.previous == "==" else "not in"
+        return token.error(f"`{slip.previous}` takes one value", f"write `{wanted}` before a set")
+    is_after_date = bool(slip.before) and slip.before[-1].type == "DATE"
+    if re.match(r"[0-9]{2}:" if is_after_date else r"[0-9-]{10}T[0-9]", slip.rest):
+        return token.error("a date has no time of day", "write it as 2020-01-31")
     if slip.previous == "in":
         return token.error("a set of values stands in braces", 'write it as {"north", "east"}')
     if slip.previous in ("is", "not") and "MISSING" in slip.expected:
@@ -229,9 +273,16 @@ def _value(slip: _Slip) -> RulegenError | None:
         message, help = "this is not a date as rules spell it", "write it as 2020-01-31"
     elif "KIND" in slip.expected and nearest(written, ["number"]):
         message, help = f"there is no type {quoted(written)}", "did you mean `number`?"
+    elif "SCORES" in slip.expected and re.match(r"return\b|\w+ *=", written):
+        message, help = "a rule gives just its answer", 'write it as `if x < 5: "approve"`'
+    elif written in slip.inputs and slip.before and slip.before[-1].type == "COMPARISON":
+        message = "a test compares an input with a value, not with another input"
+        help = "make their difference an input of its own, or put text in double quotes"
     else:
         message = f"{quoted(written)} is not a number, a date, true or false"
         help = f"text goes in double quotes: {format_value(written[:60])}"
+        if re.fullmatch(r"[$€£]?[1-9][0-9_. ]*[kKM€]?", written):
+            help = f"write a number as 30000 or 0.25; {help}"
     return slip.error(message, help, len(written))
 
 
@@ -301,6 +352,8 @@ def _unexpected(slip: _Slip) -> RulegenError:
 _GUESSES: tuple[Callable[[_Slip], RulegenError | None], ...] = (
     _heading,
     _open_bracket,
+    _assertion,
+    _second_test,
     _quotes,
     _spelling,
     _negation,

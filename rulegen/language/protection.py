@@ -5,9 +5,8 @@ from collections.abc import Iterable
 
 from rulegen.errors import Place, RulegenError
 from rulegen.files import PathLike, explained, refuse_overwriting
-from rulegen.model import walk
-from rulegen.model.fingerprint import is_edited
-from rulegen.model.types import Leaf
+from rulegen.model.fingerprint import has_added_rank, is_edited
+from rulegen.model.walk import pinned_leaves
 
 _HELP = "`rulegen compile SPEC` writes the outputs from the rules as they are; --force overwrites"
 _OPENING_BYTES = 2**16
@@ -46,7 +45,9 @@ def _handiwork(path: PathLike) -> str | None:
         return "text that does not read as rules" + (f" (line {line})" if line else "")
     if is_edited(model):
         return "rules that were written or edited by hand"
-    if any(isinstance(rule, Leaf) and rule.pinned for rule in walk.rules_in(model.root)):
+    if has_added_rank(model):
+        return "the `rank` that was added by hand"
+    if pinned_leaves(model):
         return "its pinned rules"
     if model.assertions:
         return "its assertions"

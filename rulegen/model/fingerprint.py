@@ -59,6 +59,12 @@ def is_edited(model: Model) -> bool:
     return model.learned is None or model.learned.fingerprint != fingerprint(unpinned(model.root))
 
 
+def has_added_rank(model: Model) -> bool:
+    """Whether a person added the output's `rank`, which no fingerprint covers."""
+    settings = dict(model.learned.settings if model.learned else ())
+    return model.output.positive is not None and "positive" not in settings
+
+
 def has_fresh_evidence(model: Model) -> bool:
     """Whether the rules are those that the evidence was counted for."""
     counted = model.counted or model.learned

@@ -1,16 +1,18 @@
 """Send many regions through one model, each past only the branches that it may meet."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
-from rulegen.model import regions
+from rulegen.model import meaning, regions
 from rulegen.model.box_index import BoxIndex
-from rulegen.model.cells import lowest_bit
+from rulegen.model.cells import bits_in, lowest_bit
 from rulegen.model.formulas import Within, hull
 from rulegen.model.regions import NOTHING, Chain, Region
 from rulegen.model.space import Space
-from rulegen.model.types import Decision, Node, Rule
+from rulegen.model.types import Branch, Decision, Node, Rule
 
 ALL_BRANCHES = -1
+# One row goes through a shorter chain more quickly than through its index.
+FEWEST_SKIPPED = 64
 
 
 class Router:
@@ -28,6 +30,18 @@ class Router:
                 yield from self.reached(child, rows)
         elif region is not NOTHING:
             yield node, region
+
+    def reach(self, node: Node, row: meaning.Row) -> Rule:
+        """The same as `meaning.reach`, but a long chain costs only the branches near the row."""
+        while isinstance(node, Decision):
+            branches: Iterable[Branch] = node.branches
+            if len(node.branches) >= FEWEST_SKIPPED and (index := self._prepared(node)[1]):
+                box = {name: self.space.domains[name].cell_of(row[name]) for name in index.columns}
+                near = index.touching(box, (1 << len(node.branches)) - 1)
+                branches = map(node.branches.__getitem__, bits_in(near))
+            taken = (branch.then for branch in branches if meaning.holds(branch.condition, row))
+            node = next(taken, node.otherwise)
+        return node
 
     def ways(
         self, decision: Decision, region: Region, among: int = ALL_BRANCHES

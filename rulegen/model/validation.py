@@ -17,7 +17,7 @@ from rulegen.model.types import (
     Output,
     Test,
 )
-from rulegen.model.walk import branches_in, is_pinned, rules_in, tests_in
+from rulegen.model.walk import branches_in, is_pinned, pinned_leaves, rule_names, rules_in, tests_in
 
 _Item = TypeVar("_Item")
 _ORDERINGS = ("<", "<=", ">", ">=")
@@ -78,9 +78,10 @@ def _declarations(model: Model) -> Iterator[Diagnostic]:
         yield _error("duplicate-name", place, f"{name} is declared twice", "keep one of the two")
     for label, place in _repeats((label, output.place) for label in output.labels):
         yield _error("duplicate-name", place, f"the label {label} is listed twice", "list it once")
-    leaves = (rule for rule in rules_in(model.root) if isinstance(rule, Leaf))
-    for name, place in _repeats((leaf.name, leaf.place) for leaf in leaves if leaf.name):
-        yield _error("duplicate-name", place, f"two rules are named {name}", "rename one of them")
+    places = (r.place if isinstance(r, Leaf) else output.place for r in rules_in(model.root))
+    for name, place in _repeats(zip(rule_names(model), places, strict=True)):
+        help = "rename one of them; a rule without `as` is named by its position"
+        yield _error("duplicate-name", place, f"two rules are named {name}", help)
     for item in declared:
         values = item.values if isinstance(item, Input) else item.labels
         if len(set(map(type, values))) > 1:
@@ -97,11 +98,11 @@ def _pins(model: Model) -> Iterator[Diagnostic]:
                 yield _error("misplaced-pin", branch.place, message, "end this rule with `pinned`")
             break
         leading.add(id(branch.then))
-    for rule in rules_in(model.root):
-        if isinstance(rule, Leaf) and rule.pinned and id(rule) not in leading:
+    for leaf in pinned_leaves(model):
+        if id(leaf) not in leading:
             yield _error(
                 "misplaced-pin",
-                rule.place,
+                leaf.place,
                 "a pinned rule must be a top-level `if` or `elif` before every unpinned rule",
                 "move it up, with its whole condition, or remove `pinned`",
             )
@@ -219,11 +220,15 @@ class _Checker:
 def _comparison(test: Test, wanted: type) -> Iterator[Diagnostic]:
     if test.operator in _ORDERINGS and wanted not in (float, date):
         message = f"the values of {quoted(test.input)} have no order, so `{test.operator}` fails"
-        help = "use `==`, `!=`, `in` or `not in`"
+        help = "use `==`, `!=`, `in` or `not in`; only a number or a date has an order"
         yield _error("type-mismatch", test.place, message, help)
         return
     for value in test.values:
         if not _fits(value, wanted):
-            message = f"{quoted(test.input)} cannot be compared with {quoted(value)}"
-            yield _error("type-mismatch", test.place, message, f"write {_SPELLINGS[wanted]}")
+            shown = quoted(value).removesuffix(".0")
+            message = f"{quoted(test.input)} cannot be compared with {shown}"
+            help = f"write {_SPELLINGS[wanted]}"
+            if wanted is str and _fits(value, float):
+                help += "; a category of integers lists some, as in `category {1, 2}`"
+            yield _error("type-mismatch", test.place, message, help)
             return

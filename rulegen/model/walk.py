@@ -108,6 +108,12 @@ def is_pinned(branch: Branch) -> bool:
     return isinstance(branch.then, Leaf) and branch.then.pinned
 
 
+def pinned_leaves(model: Model) -> list[Leaf]:
+    """Wherever they stand, in an ensemble's trees too."""
+    roots = [model.root, *(tree.root for tree in (model.ensemble.trees if model.ensemble else ()))]
+    return [r for root in roots for r in rules_in(root) if isinstance(r, Leaf) and r.pinned]
+
+
 def used_inputs(model: Model) -> tuple[Input, ...]:
     """The inputs that the rules test, in declared order."""
     names: set[str] = set()

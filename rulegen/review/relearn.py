@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from rulegen.errors import Place, RulegenError, quoted
 from rulegen.language.formatter import has_comments
-from rulegen.model.fingerprint import fingerprint, is_edited, unpinned
+from rulegen.model.fingerprint import fingerprint, has_added_rank, is_edited, unpinned
 from rulegen.model.types import (
     NO_COMMENTS,
     Assertion,
@@ -43,8 +43,7 @@ def require_no_loss(existing: Model, force: bool) -> None:
             file,
             f"move yours to the top and mark them `pinned`; {_FORCE} drops all unpinned rules",
         )
-    settings = dict(existing.learned.settings if existing.learned else ())
-    if existing.output.positive is not None and "positive" not in settings:
+    if has_added_rank(existing):
         raise RulegenError(
             "relearning would lose the `rank` that was added by hand",
             existing.output.place,

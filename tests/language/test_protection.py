@@ -3,7 +3,9 @@ from pathlib import Path
 import pytest
 
 from rulegen.errors import RulegenError
+from rulegen.language.parser import parse
 from rulegen.language.protection import protect
+from rulegen.model.fingerprint import fingerprint
 
 LEARNED = (Path(__file__).parent / "format_1" / "price.rules").read_text()
 
@@ -25,6 +27,18 @@ def test_work_by_hand_is_overwritten_only_by_force(tmp_path, name, text, lost):
         protect([tmp_path / name], [])
     assert "compile SPEC" in str(caught.value)
     protect([tmp_path / name], [], force=True)
+
+
+@pytest.mark.parametrize(
+    ("ending", "leaf", "lost"), [(" rank 1", "", "`rank`"), ("", " pinned", "pinned")]
+)
+def test_edits_that_no_fingerprint_covers_are_protected(tmp_path, ending, leaf, lost):
+    rules = f"output y: 0, 1{ending}\ntree:\n    always: (1, 2){leaf}\n"
+    mark = fingerprint(parse(f"rulegen 1\nmodel m\n{rules}").root)
+    path = tmp_path / "a.rules"
+    path.write_text(f'rulegen 1\nmodel m\nlearned "{mark}" from "a.csv" rows 3\n{rules}')
+    with pytest.raises(RulegenError, match=lost):
+        protect([path], [])
 
 
 def test_what_can_be_made_again_may_be_overwritten(tmp_path):

@@ -73,7 +73,7 @@ class _Html(Wording):
         for piece in " ".join(map(str.strip, self.lines(condition))).split("\0"):
             tag, _, text = piece.rpartition("\1")
             if tag:
-                pieces.append(Markup("<{0}>{1}</{0}>").format(tag, text))
+                pieces.append(f"<{tag}>{escape(text)}</{tag}>")
             else:
                 pieces.append(escape(text.replace("<=", "≤").replace(">=", "≥")))
-        return Markup().join(pieces)
+        return Markup("".join(pieces))

@@ -12,6 +12,8 @@ from msgspec.structs import replace
 from rulegen import progress
 from rulegen.errors import RulegenError
 from rulegen.model.meaning import Row, answer
+from rulegen.model.routing import Router
+from rulegen.model.space import Space
 from rulegen.model.types import Leaf, Model
 from rulegen.model.values import missing_values
 from rulegen.model.walk import map_leaves, rule_names, used_inputs
@@ -130,6 +132,7 @@ def _mismatches(job: Job, replies: Replies, probe_count: int) -> Iterator[Mismat
     names = rule_names(job.model)
     named = map_leaves(job.model.root, lambda index, leaf: replace(leaf, name=names[index]))
     model = replace(job.model, root=named)
+    router = Router(Space.of(model))
     markers = {i.name: {"", *missing_values(i)} for i in used_inputs(model)}
     fields = ["prediction", "score"]
     fields += ["rule", "reason", "confidence"] * job.options.explain
@@ -138,7 +141,7 @@ def _mismatches(job: Job, replies: Replies, probe_count: int) -> Iterator[Mismat
         if reply is None:
             continue
         typed = {n: None if v != v or v in markers[n] else v for n, v in row.items()}
-        expected = _reference(model, typed)
+        expected = _reference(replace(model, root=router.reach(model.root, typed)), typed)
         for field in ["error", *fields]:
             wanted, given = getattr(expected, field), getattr(reply, field)
             if wanted != given or isinstance(wanted, bool) != isinstance(given, bool):
