@@ -7,12 +7,18 @@ file. `model` is a model, or the path of a rule file.
 
 from __future__ import annotations
 
+import os
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+import msgspec
+
+from rulegen.errors import RulegenError, require_known
 from rulegen.model.types import Model
 
 if TYPE_CHECKING:
+    from collections.abc import Iterable
+
     from numpy.typing import NDArray
 
     from rulegen.files import PathLike
@@ -151,8 +157,7 @@ def recount(model: Model | PathLike, data: Any, **options: Any) -> Model:
 
 def report(model: Model | PathLike, data: Any, **options: Any) -> str:
     """One HTML page about a model."""
-    from rulegen.workflow.build import report_on
-    from rulegen.workflow.history import open_history, spec_for_model
+    from rulegen.workflow.history import open_history, report_on, spec_for_model
 
     model = _valid(model)
     with open_history(spec_for_model(data, model, options)) as history:
@@ -200,7 +205,7 @@ def verify(
 
 
 def from_sklearn(
-    estimator: Any, *, inputs: list[str] | None = None, output: str = "prediction"
+    estimator: Any, *, inputs: Iterable[str] | None = None, output: str = "prediction"
 ) -> Model:
     """A fitted scikit-learn tree or forest as a model that gives the same answers."""
     from rulegen.learning.imported import imported
@@ -209,6 +214,8 @@ def from_sklearn(
 
 
 def _model(model: Model | PathLike) -> Model:
+    if not isinstance(model, Model | str | os.PathLike):
+        raise RulegenError(f"expected a model or a rule file's path, not a {type(model).__name__}")
     return model if isinstance(model, Model) else load(model)
 
 
@@ -230,18 +237,23 @@ def _sound(model: Model | PathLike) -> Model:
 
 
 def _target_options(to: str | None, options: dict[str, Any]) -> Options:
-    from rulegen.errors import require_known
     from rulegen.targets.options import Options
 
     require_known(options, Options.__struct_fields__)
     given = {name: value for name, value in options.items() if value is not None}
-    if "template" in given:
-        given["template"] = Path(given["template"])
-    return Options(to, **given)
+    try:
+        return msgspec.convert({"to": to, **given}, Options, dec_hook=lambda kind, path: kind(path))
+    except msgspec.ValidationError as error:
+        raise RulegenError(f"an option has the wrong type: {error}") from None
 
 
 def _show_in_notebook(model: Model, **_: object) -> dict[str, str]:
-    return {"text/plain": compile(model, "text"), "text/markdown": compile(model, "markdown")}
+    from rulegen.targets.registry import compile_model
+
+    forms = {"text/plain": "text", "text/markdown": "markdown"}
+    return {
+        form: compile_model(_valid(model), _target_options(to, {})) for form, to in forms.items()
+    }
 
 
 # The model's own layer knows nothing of targets.

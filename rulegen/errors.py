@@ -74,6 +74,11 @@ class RulegenError(ValueError):
     def __str__(self) -> str:
         return str(self.diagnostic)
 
+    def placed(self, place: Place) -> "RulegenError":
+        """The same error at this place, unless it already has one."""
+        fault = self.diagnostic
+        return self if fault.place.file else RulegenError(fault.message, place, fault.help)
+
 
 def quoted(value: object) -> str:
     """A user's value as a message shows it: short, on one line, text in double quotes."""

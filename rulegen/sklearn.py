@@ -59,6 +59,8 @@ class _RuleEstimator(BaseEstimator):  # type: ignore[misc]
             if weights.ndim != 1 or weights.min() < 0 or not weights.any():
                 raise RulegenError("sample_weight needs a weight a row, not negative nor all zero")
         settings = self.get_params(deep=False)
+        if settings.get("positive") is not None:
+            settings["positive"] = labels_of(np.array([settings["positive"]]).tolist())[0]
         reading = reading_from({"columns": settings.pop("columns")})
         # The reader judges columns beside a target, but scikit-learn decides what the classes are.
         table = read_training(

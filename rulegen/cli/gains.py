@@ -22,6 +22,7 @@ from rulegen.targets.wording import counted
 @click.argument("data", type=FILE, metavar="SPEC_OR_DATA")
 @task_options
 @click.option("--where", metavar="CONDITION", help='Look inside a node, such as Pat == "Full".')
+@click.option("--weight", metavar="COLUMN", help="A column of row weights.")
 @json_option
 @output_option
 @reading_options

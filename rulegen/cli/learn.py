@@ -36,5 +36,5 @@ def command(
     Options override the spec's. To keep pinned rules and assertions, use `build`.
     """
     inputs = data_files(data)
-    protect([output] if output else [], inputs, force)  # before the long wait
-    emit(api.dumps(api.learn(data, **options, **reading)), output, inputs, force=True)
+    protect([output] if output else [], inputs, force)  # before the long wait, and again after it
+    emit(api.dumps(api.learn(data, **options, **reading)), output, inputs, force)

@@ -77,7 +77,7 @@ Jobs = Sequence[Callable[[], Runs]]
 class Counter(Protocol):
     features: Sequence[Feature]
     target: Column  # only its name, kind and values are used
-    shift: float  # the target's midrange, which keeps sums of squares precise; 0 for classes
+    shift: float  # near the target's median, which keeps sums of squares precise; 0 for classes
 
     def totals(self) -> Floats:
         """[roots, width] statistics. It is asked only before the first split."""

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from rulegen.kernels import Kernel, in_parallel
 from rulegen.learning.assembly import ForkWriter, assemble, shared_leaves
 from rulegen.learning.bags import bag
-from rulegen.learning.bins import Binned, bin_columns
+from rulegen.learning.bins import bin_columns
 from rulegen.learning.counting import Floats, Ints
 from rulegen.learning.growth import Grown, Kept, grow
 from rulegen.learning.memory import MemoryCounter
@@ -25,12 +25,10 @@ DEFAULT_TREES = 50
 # Trees grow together in batches of about this many rows, to share the trips through Python.
 _BATCH_ROWS = 600_000
 _BATCH_TREES = 25
-# A leaf's scores are percentages.
-_VOTE = 100
 
 
-def learn_forest(table: Table, settings: Settings, binned: Binned | None = None) -> Ensemble:
-    binned = binned or bin_columns(table.inputs, table.rows)
+def learn_forest(table: Table, settings: Settings) -> Ensemble:
+    binned = bin_columns(table.inputs, table.rows)
     whole = MemoryCounter(table, binned)
     objective = Objective(whole, settings, whole.totals()[0])
     count = settings.trees or DEFAULT_TREES
@@ -40,7 +38,7 @@ def learn_forest(table: Table, settings: Settings, binned: Binned | None = None)
         wide_windows=False,
         class_weights=objective.class_weights(),
     )
-    unit = _regression_unit(table, count) if objective.is_regression else 1.0
+    unit = _regression_unit(table, count) if objective.is_regression else _vote(objective)
     scores_of = partial(_scores, objective, unit)
     writer = ForkWriter(binned.features, branch_per_value=False, central=True)
     features = len(binned.features)
@@ -59,6 +57,13 @@ def learn_forest(table: Table, settings: Settings, binned: Binned | None = None)
     trees = in_parallel(grow_batch, batches, steps=table.rows * count * 20)
     scale = count * unit if objective.is_regression else 1.0
     return Ensemble(tuple(tree for batch in trees for tree in batch), scale)
+
+
+def _vote(objective: Objective) -> float:
+    """What a leaf's scores sum to: 100, or more where a rare class or a ranking needs it."""
+    shares = objective.total[1:] / objective.total[1:].sum()
+    steps = (100 if objective.is_ranking else 1) / max(shares[shares > 0].min(), 1e-4)
+    return float(10 ** max(2, math.ceil(math.log10(steps))))
 
 
 def _regression_unit(table: Table, trees: int) -> float:
@@ -83,7 +88,7 @@ def _scores(objective: Objective, unit: float, stats: Floats) -> NDArray[np.int6
     if objective.class_weights() is not None:
         savings = objective.costs.max(axis=1, keepdims=True) - objective.costs
         shares = shares @ savings / max(savings[savings > 0].min(), savings.max() / 1e6)
-    return np.rint(shares * _VOTE).astype(np.int64)
+    return np.rint(shares * unit).astype(np.int64)
 
 
 def _trees(

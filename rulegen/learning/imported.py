@@ -1,6 +1,6 @@
 """A fitted scikit-learn tree or forest as a model."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import numpy as np
@@ -29,7 +29,7 @@ from rulegen.model.walk import used_inputs
 _VOTE = 10**7
 
 
-def imported(estimator: Any, names: Sequence[str] | None, output_name: str) -> Model:
+def imported(estimator: Any, inputs: Iterable[str] | None, output_name: str) -> Model:
     from sklearn import ensemble, tree
 
     forests = (
@@ -44,9 +44,12 @@ def imported(estimator: Any, names: Sequence[str] | None, output_name: str) -> M
     if getattr(estimator, "n_outputs_", None) != 1:
         raise RulegenError("the estimator must be fitted, and to one output")
     numbered = [f"x{index}" for index in range(estimator.n_features_in_)]
-    names = [str(name) for name in names or getattr(estimator, "feature_names_in_", numbered)]
-    if len(set(names)) != len(numbered):
-        raise RulegenError(f"`inputs` needs {len(numbered)} different names")
+    given = getattr(estimator, "feature_names_in_", numbered) if inputs is None else inputs
+    names = list(map(str, given))
+    if not len(numbered) == len(names) == len({*names} - {output_name}):
+        raise RulegenError(
+            f"`inputs` needs {len(numbered)} different names, and `output` needs another"
+        )
     output = Output(output_name, labels_of(getattr(estimator, "classes_", np.empty(0)).tolist()))
     if isinstance(estimator, forests):
         root: Node = _forest([each.tree_ for each in estimator.estimators_], names, output)

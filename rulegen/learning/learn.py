@@ -18,16 +18,18 @@ from rulegen.scoring.evidence import count_evidence, with_evidence
 from rulegen.spec.settings import Settings
 from rulegen.tables.table import Column, Table
 
-# The squares of larger targets would overflow.
-_LARGEST_TARGET = 1e100
+# Beyond this, weighted sums of squares could overflow.
+_LARGEST = 1e70
 
 
 def learn(table: Table, settings: Settings) -> Model:
     output = output_of(table.outcomes, settings)
     if not table.rows or (table.weights is not None and not table.weights.any()):
         raise RulegenError(f"{table.name} has no rows to learn from")
-    if output.is_number and np.abs(table.outcomes.data).max() > _LARGEST_TARGET:
-        raise RulegenError(f"{quoted(output.name)} holds a number beyond {_LARGEST_TARGET:g}")
+    if output.is_number and np.abs(table.outcomes.data).max() > _LARGEST:
+        raise RulegenError(f"{quoted(output.name)} holds a number beyond {_LARGEST:g}")
+    if table.weights is not None and not 1 / _LARGEST < table.weights.max() < _LARGEST:
+        table = replace(table, weights=table.weights / table.weights.max())
     root = learn_rules(table, settings)
     return finish(
         root, table.inputs, output, settings, table.name, lambda m: count_evidence(m, table)
@@ -35,7 +37,7 @@ def learn(table: Table, settings: Settings) -> Model:
 
 
 def learn_rules(table: Table, settings: Settings) -> Node:
-    if settings.method in ("bagging", "forest"):
+    if settings.is_ensemble:
         return learn_forest(table, settings)
     if settings.method in ("id3", "tree") or table.outcomes.kind == "number":
         return learn_tree(table, settings)
@@ -50,6 +52,7 @@ def learn_rules(table: Table, settings: Settings) -> Node:
 
 def output_of(target: Column, settings: Settings) -> Output:
     """What the model will answer. Refuses settings that do not suit this target."""
+    _require_consistent(settings)
     if target.kind != "number":
         positive = None
         if settings.goal == "rank":
@@ -66,6 +69,24 @@ def output_of(target: Column, settings: Settings) -> Output:
         if is_set:
             raise RulegenError(f"`{name}` needs classes, and this is a regression")
     return Output(target.name)
+
+
+def _require_consistent(settings: Settings) -> None:
+    method = f"`method: {settings.method}`"
+    if settings.trees and not settings.is_ensemble:
+        raise RulegenError(f"`trees` does not apply to {method}", help="use bagging or forest")
+    if settings.max_rules and settings.is_ensemble:
+        raise RulegenError(
+            f"`max_rules` does not apply to {method}", help="use trees, max_depth and min_rows"
+        )
+    if settings.prune not in (None, "none") and (settings.is_ensemble or settings.method == "list"):
+        raise RulegenError(f"`prune` does not apply to {method}", help="it is for single trees")
+    if settings.goal == "rank" and settings.positive is None:
+        raise RulegenError(
+            "`goal: rank` needs `positive`", help="name the class that should rank first"
+        )
+    if settings.goal != "rank" and settings.positive is not None:
+        raise RulegenError("`positive` goes with `goal: rank`")
 
 
 def finish(

@@ -35,7 +35,7 @@ class MemoryCounter:
         self._bin_counts = np.array([feature.bins for feature in self.features], np.int64)
         self._is_ordered = np.array([f.column.is_ordered for f in self.features], np.bool_)
         outcomes, is_number = self.target.data, self.target.kind == "number"
-        self.shift = float(outcomes.min() / 2 + outcomes.max() / 2) if is_number else 0.0
+        self.shift = shift_of(table)
         self._width = SQUARES + 1 if is_number else 1 + len(self.target.values)
 
         bags = [np.ones(table.rows, np.bool_)] if bags is None else bags
@@ -147,6 +147,13 @@ class MemoryCounter:
                 runs,
             )
         return Runs(positions, starts, runs.keys[: starts[-1]], runs.stats[: starts[-1]])
+
+
+def shift_of(table: Table) -> float:
+    if table.outcomes.kind != "number":
+        return 0.0
+    counted = table.outcomes.data[slice(None) if table.weights is None else table.weights > 0]
+    return float(np.median(counted)) if len(counted) else 0.0
 
 
 def _by_feature(features: Ints, positions: Ints) -> Iterator[tuple[int, Ints]]:

@@ -116,7 +116,7 @@ def best_price(grown: Grown, held_out: list[Floats], objective: Objective) -> fl
     if not (objective.is_regression or objective.is_ranking):
         row_weight = objective.total[1:].sum() / objective.total[ROWS]
         slack = _STANDARD_ERRORS * math.sqrt(least * objective.costs.max() * row_weight)
-    return float(prices[np.argmax(losses * _ROUNDING <= least + slack)])
+    return float(prices[np.argmax(losses <= least + abs(least) * 1e-14 + slack)])
 
 
 def _prices(grown: Grown, learned: list[Floats]) -> Floats:
@@ -125,10 +125,9 @@ def _prices(grown: Grown, learned: list[Floats]) -> Floats:
     if highest <= 0:
         return np.zeros(1)
     for depth, choice in enumerate(grown.choices):
-        savings = learned[depth][choice.splits.nodes] - grown.sum_children(
-            depth, learned[depth + 1]
-        )
-        lowest = savings[savings > highest * 1e-10].min(initial=lowest)
+        unsplit = learned[depth][choice.splits.nodes]
+        savings = unsplit - grown.sum_children(depth, learned[depth + 1])
+        lowest = savings[savings > np.abs(unsplit) * 1e-9].min(initial=lowest)
     steps = math.log(4 * highest / lowest, _PRICE_RATIO)
     return np.asarray(highest / _PRICE_RATIO ** np.arange(steps))
 

@@ -67,7 +67,8 @@ class Chooser:
         # one unit of log-likelihood comes to in gain.
         if is_regression:
             self.weights = stats[:, WEIGHT]
-            self.tolerances, self._nats = 1e-12 * stats[:, SQUARES], 2 * self.entropies / rows
+            self.tolerances = 2e-15 * np.sqrt(rows + 16) * stats[:, SQUARES]
+            self._nats = 2 * self.entropies / rows
         else:
             self.weights = self._totals[:, 1:].sum(axis=1)
             self.tolerances, self._nats = 1e-10 * self.weights, self.weights / rows

@@ -13,12 +13,15 @@ from rulegen.learning.growth import Grown, Kept, grow
 from rulegen.learning.memory import MemoryCounter
 from rulegen.learning.objective import Objective
 from rulegen.learning.splitting import REGRESSION_MIN_ROWS, Policy
-from rulegen.model.types import Leaf, Node
+from rulegen.model.simplify import simplify
+from rulegen.model.types import Leaf, Model, Node, Output
+from rulegen.model.walk import rules_in
 from rulegen.spec.settings import Pruning, Settings
 from rulegen.tables.table import Table
 
 # The pessimistic estimate takes no account of how many cuts were tried, so its hurdle is higher.
 _HURDLES: dict[Pruning, float | None] = {"error": 1.5, "chi2": 1.0, "cv": 1.0, "none": None}
+_MOST_MERGING = 10
 _FOLDS = 10
 # A large table needs fewer of its folds: those tried hold about this many rows together.
 _MOST_FOLD_ROWS = 400_000
@@ -31,8 +34,8 @@ def pruning_of(settings: Settings, is_regression: bool) -> Pruning:
     return "cv" if is_regression or settings.goal == "rank" else "error"
 
 
-def learn_tree(table: Table, settings: Settings, binned: Binned | None = None) -> Node:
-    binned = binned or bin_columns(table.inputs, table.rows)
+def learn_tree(table: Table, settings: Settings) -> Node:
+    binned = bin_columns(table.inputs, table.rows)
     counter = MemoryCounter(table, binned)
     if pruning_of(settings, table.outcomes.kind == "number") != "cv":
         return tree_from_counts(counter, settings)
@@ -94,11 +97,32 @@ def _cross_validated_price(
 def _written(
     counter: Counter, grown: Grown, kept: Kept, settings: Settings, objective: Objective
 ) -> Node:
-    is_id3 = settings.method == "id3"
-    if settings.max_rules:
-        has_else = [is_id3 & (np.diff(each.splits.member_starts) > 0) for each in grown.choices]
-        kept = within_cap(grown, kept, objective, settings.max_rules, has_else)
-    forks, added = ForkWriter(counter.features, is_id3, central=False).forks(grown, kept)
+    is_id3, cap = settings.method == "id3", settings.max_rules
+    writer = ForkWriter(counter.features, is_id3, central=False)
     outcomes = objective.outcomes(np.concatenate(grown.stats))
-    leaves = [*outcomes, *(outcomes[node] for node in added)]
-    return assemble(0, forks, lambda node: Leaf(leaves[node]))
+
+    def with_leaves(most: int | None) -> Node:
+        chosen = kept
+        if most:
+            has_else = [is_id3 & (np.diff(c.splits.member_starts) > 0) for c in grown.choices]
+            chosen = within_cap(grown, kept, objective, most, has_else)
+        forks, added = writer.forks(grown, chosen)
+        leaves = [*outcomes, *(outcomes[node] for node in added)]
+        return assemble(0, forks, lambda node: Leaf(leaves[node]))
+
+    if not (cap and is_id3 and not objective.is_ranking):
+        return with_leaves(cap)
+
+    # Many of id3's branches merge, so a tree with more leaves may still fit the cap.
+    inputs = tuple(feature.column.as_input() for feature in counter.features)
+    output = Output(counter.target.name, counter.target.values)
+
+    def merged(most: int) -> Node:
+        return simplify(Model("", inputs, output, with_leaves(most))).root
+
+    fitting, too_many = cap, _MOST_MERGING * cap
+    while fitting + 1 < too_many:
+        middle = (fitting + too_many) // 2
+        fits = len(rules_in(merged(middle))) <= cap
+        fitting, too_many = (middle, too_many) if fits else (fitting, middle)
+    return merged(fitting)

@@ -88,6 +88,8 @@ def _category_codes(inputs: Sequence[Input], roots: Sequence[Node]) -> dict[str,
 def _lookup(column: Column, codes: dict[Value, int]) -> NDArray[np.float64]:
     """From a column's codes to the program's. Missing is -1, which picks the last."""
     found = [codes.get(value, OTHER_CODE) for value in column.values]
+    if column.spellings:  # a table for learning has one code for all of a value's spellings
+        found = [max(codes.get(s, OTHER_CODE) for s in column.spelt(v)) for v in column.values]
     return np.array([*found, MISSING_CODE], np.float64)
 
 

@@ -32,3 +32,7 @@ class Settings(Struct, frozen=True, forbid_unknown_fields=True):
     goal: Literal["label", "rank"] = "label"
     positive: str | None = None
     costs: Literal["balanced"] | tuple[Cost, ...] = ()
+
+    @property
+    def is_ensemble(self) -> bool:
+        return self.method in ("bagging", "forest")

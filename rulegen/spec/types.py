@@ -51,6 +51,7 @@ class OutputFile(Struct, frozen=True):
     explain: bool = False
     probabilities: bool = False
     monitor: bool = False
+    package: str | None = None
     template: Path | None = None
     place: Place = NOWHERE
 

@@ -5,6 +5,7 @@ import sys
 from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
+from typing import Any
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -45,11 +46,20 @@ def opened(source: object, reading: Reading, wanted: Sequence[str]) -> Iterator[
         file = source.places[0].file
         columns = list(zip(*rows, strict=True)) if rows else [()] * len(header)
         yield _whole(Batch(header, columns, len(rows), Origin(file, places=source.places[1:])))
-    elif isinstance(source, str | os.PathLike):
-        with ExitStack() as stack:
-            yield _from_file(_rereadable(os.fspath(source), reading, stack), reading, wanted)
+    elif isinstance(source, str | os.PathLike | DataFile):
+        with rereadable(source, reading) as data:
+            yield _from_file(data, reading, wanted)
     else:
         yield _whole(frame_batch(source, Origin()), is_typed=True)
+
+
+@contextmanager
+def rereadable(source: object, reading: Reading) -> Iterator[Any]:
+    """The source, in a form that can be opened again within the block even if it is a pipe."""
+    with ExitStack() as stack:
+        if isinstance(source, str | os.PathLike):
+            source = _rereadable(os.fspath(source), reading, stack)
+        yield source
 
 
 def _whole(batch: Batch, is_typed: bool = False) -> Source:

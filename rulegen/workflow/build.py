@@ -7,18 +7,17 @@ from typing import TYPE_CHECKING
 
 from msgspec import Struct
 
-from rulegen.errors import Place, RulegenError
+from rulegen.errors import Place, RulegenError, quoted
 from rulegen.files import refuse_overwriting, write_all
 from rulegen.language.parser import load
 from rulegen.language.protection import protect
 from rulegen.model.types import Decision, Model
 from rulegen.model.walk import is_pinned
-from rulegen.progress import note
 from rulegen.review.check import require_sound
-from rulegen.review.relearn import require_no_loss, require_same_markers
+from rulegen.review.relearn import merge, pins_only, require_no_loss, require_same_markers
 from rulegen.spec.types import Spec
-from rulegen.tables.table import Column
-from rulegen.workflow.history import History, open_history
+from rulegen.tables.spellings import folded
+from rulegen.workflow.history import History, open_history, report_on
 from rulegen.workflow.learning import learn_model
 from rulegen.workflow.outputs import inputs_of, outputs_of, rule_file, texts
 from rulegen.workflow.validation import Validated, validate
@@ -40,21 +39,42 @@ def build(spec: Spec, folder: Path | None = None, force: bool = False) -> Built:
     rules = rule_file(outputs)
     refuse_overwriting([rules] if rules else [], inputs)
     protect([output.path for output in outputs if output.path != rules], inputs, force)
+    saved_at = _modified(rules)
     replaced = _replaced(rules, force)
     existing = _reviewed(spec, replaced, force) if folder else replaced
+    pins = existing and _pins_for(spec, existing)
 
     with open_history(spec) as history:
-        model = learn_model(spec, history, existing)
+        model = learn_model(spec, history, pins)
+        if existing:
+            model = history.recount(merge(existing, model)) if pins else merge(existing, model)
+            require_sound(model)
         if replaced and not force:
             require_same_markers(replaced, model)
-        if existing:
-            require_sound(model)
         written = texts(model, outputs, lambda: report_on(model, history))
-        validated = validate(spec, history, model, existing)
+        validated = validate(spec, history, model, pins)
         difference = _difference(replaced, model) if replaced else None
         importance = column_importance(model, history)
+    if _modified(rules) != saved_at:
+        raise RulegenError("this file was saved during the build", Place(str(rules)), "build again")
     write_all(written)
     return Built(model, tuple(written), validated, difference, importance)
+
+
+def _modified(path: Path | None) -> int | None:
+    return path.stat().st_mtime_ns if path and path.is_file() else None
+
+
+def _pins_for(spec: Spec, existing: Model) -> Model | None:
+    output = existing.output
+    if _pinned_and_asserted(existing) and folded(output.name) != folded(spec.target):
+        raise RulegenError(
+            f"the pinned rules and assertions are about {quoted(output.name)},"
+            f" but the spec's target is {quoted(spec.target)}",
+            output.place,
+            "rename the output, or write the new rules to another file",
+        )
+    return pins_only(existing)
 
 
 def _replaced(rules: Path | None, force: bool) -> Model | None:
@@ -71,9 +91,9 @@ def _reviewed(spec: Spec, replaced: Model | None, force: bool) -> Model | None:
     """A build into another folder still obeys the pins and assertions of the spec's rule file."""
     path = rule_file(outputs_of(spec))
     own = load(path) if path and path.is_file() else None
-    if own is None or not _handiwork(own):
+    if own is None or not _pinned_and_asserted(own):
         return replaced
-    if replaced and not _handiwork(replaced) <= _handiwork(own) and not force:
+    if replaced and not _pinned_and_asserted(replaced) <= _pinned_and_asserted(own) and not force:
         raise RulegenError(
             "the rule file in the other folder has pinned rules or assertions that this one lacks",
             Place(str(path)),
@@ -82,20 +102,9 @@ def _reviewed(spec: Spec, replaced: Model | None, force: bool) -> Model | None:
     return own
 
 
-def _handiwork(model: Model) -> set[object]:
+def _pinned_and_asserted(model: Model) -> set[object]:
     branches = model.root.branches if isinstance(model.root, Decision) else ()
     return {*model.assertions, *(branch.condition for branch in branches if is_pinned(branch))}
-
-
-def report_on(model: Model, history: History) -> str:
-    from rulegen.review.report import report
-
-    table, rivals = history.table_for(model), tuple[Column, ...]()
-    try:
-        rivals = () if model.ensemble else history.table().inputs
-    except RulegenError as error:  # a column that the rules do not use must not stop the report
-        note(f"the report shows gains of the rules' own columns only: {error.diagnostic.message}")
-    return report(model, table, rivals)
 
 
 def _difference(old: Model, new: Model) -> Difference | None:

@@ -17,6 +17,7 @@ from rulegen.learning.gains import Gains, gains
 from rulegen.learning.learn import learn
 from rulegen.model.types import Condition, Input, Model
 from rulegen.model.walk import rules_in
+from rulegen.progress import note
 from rulegen.scoring.evidence import recount
 from rulegen.scoring.scorer import matches, reached
 from rulegen.spec.loader import (
@@ -30,7 +31,8 @@ from rulegen.spec.loader import (
 from rulegen.spec.settings import Settings
 from rulegen.spec.types import Spec
 from rulegen.tables.read import read_for_model, read_training
-from rulegen.tables.table import Table
+from rulegen.tables.sources import rereadable
+from rulegen.tables.table import Column, Table
 
 if TYPE_CHECKING:
     from rulegen.review.evaluate import Tally
@@ -92,8 +94,10 @@ class InMemory:
         )
 
     def learn(self, settings: Settings, pins: Model | None = None) -> Model:
-        table = self._table
-        return learn(table.take(is_left(pins, self)) if pins else table, settings)
+        table = self._table.take(is_left(pins, self)) if pins else self._table
+        if not table.rows:
+            raise RulegenError("the pinned rules take every row, so none is left to learn from")
+        return learn(table, settings)
 
     def recount(self, model: Model) -> Model:
         return recount(model, self.table_for(model))
@@ -112,13 +116,25 @@ def is_left(pins: Model, history: History) -> Any:
     return reached(pins, history.table_for(pins)) == len(rules_in(pins.root)) - 1
 
 
+def report_on(model: Model, history: History) -> str:
+    from rulegen.review.report import report
+
+    table, rivals = history.table_for(model), tuple[Column, ...]()
+    try:
+        rivals = () if model.ensemble else history.table().inputs
+    except RulegenError as error:  # a column that the rules do not use must not stop the report
+        note(f"the report shows gains of the rules' own columns only: {error.diagnostic.message}")
+    return report(model, table, rivals)
+
+
 @contextmanager
 def open_history(spec: Spec) -> Iterator[History]:
     if needs_engine(spec):
         with open_source(spec) as history:
             yield history
     else:
-        yield InMemory(spec)
+        with rereadable(spec.source, spec.reading) as source:
+            yield InMemory(replace(spec, source=source))
 
 
 def spec_for(data: Any, target: str | None, task: str | None, options: dict[str, Any]) -> Spec:
@@ -126,24 +142,34 @@ def spec_for(data: Any, target: str | None, task: str | None, options: dict[str,
     require_known(options, (*SETTING_KEYS, *READING_KEYS))
     if task not in (None, "classification", "regression"):
         raise RulegenError(f"`task` is classification or regression, not {quoted(task)}")
+    if not isinstance(target, str | int | None):
+        raise RulegenError(f"`target` is a column's name, not a {type(target).__name__}")
     is_path = isinstance(data, str | PathLike)
     if is_path and is_spec(data):
         spec = load_spec(data)
     elif target is None:
-        raise RulegenError("which column should be predicted?", help="name it with --target")
+        raise RulegenError("which column should be predicted?", help="give its name as the target")
     else:
         name = Path(data).name.partition(".")[0] if is_path and str(data) != "-" else ""
-        spec = Spec(Path(), name or str(target), Path(data) if is_path else data, target)
+        spec = Spec(Path(), name or str(target), Path(data) if is_path else data, str(target))
+    inherited = spec.settings
+    if options.get("goal") == "label":
+        inherited = replace(inherited, positive=None)
+    if options.get("method") not in (None, inherited.method):
+        inherited = replace(inherited, trees=None, prune=None)
+        if options["method"] in ("bagging", "forest"):
+            inherited = replace(inherited, max_rules=None)
     return replace(
         spec,
-        target=spec.target if target is None else target,
+        target=spec.target if target is None else str(target),
         task=task or spec.task,
-        settings=settings_from({key: options.get(key) for key in SETTING_KEYS}, spec.settings),
+        settings=settings_from({key: options.get(key) for key in SETTING_KEYS}, inherited),
         reading=reading_from({key: options.get(key) for key in READING_KEYS}, spec.reading),
     )
 
 
 def spec_for_model(data: Any, model: Model, options: dict[str, Any]) -> Spec:
     """For rows to measure a model on: the model names the target."""
+    require_known(options, ("weight", "costs", *READING_KEYS))
     task = "regression" if model.output.is_number else "classification"
     return spec_for(data, model.output.name, task, options)

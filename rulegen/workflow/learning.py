@@ -6,7 +6,7 @@ from contextlib import contextmanager
 
 from msgspec.structs import replace
 
-from rulegen.errors import RulegenError, quoted, suggestion
+from rulegen.errors import NOWHERE, RulegenError, quoted, suggestion
 from rulegen.language.parser import parse_condition
 from rulegen.model.types import Branch, Condition, Decision, Leaf, Model, Output
 from rulegen.model.validation import require_valid
@@ -17,39 +17,23 @@ from rulegen.spec.types import Spec
 from rulegen.workflow.history import History
 
 
-def learn_model(spec: Spec, history: History, existing: Model | None = None) -> Model:
-    """`existing` lends its pinned rules and assertions."""
-    pins = None
-    if existing:
-        from rulegen.review.relearn import merge, pins_only
-
-        pins = pins_only(existing)
+def learn_model(spec: Spec, history: History, pins: Model | None = None) -> Model:
+    """From the rows that reach the last rule of `pins`, whose other rules count toward a cap."""
     with _placed_in(spec):
-        _require_consistent(spec.settings)
-        model = replace(history.learn(spec.settings, pins), name=spec.name)
-    _note_if_constant(model, spec.settings)
-    if existing:
-        model = merge(existing, model)
-    return history.recount(model) if pins else model
+        model = history.learn(settings_beside(pins, spec.settings), pins)
+    _note_if_constant(model, spec.settings, bool(pins))
+    return replace(model, name=spec.name)
 
 
-def _require_consistent(settings: Settings) -> None:
-    is_ensemble = settings.method in ("bagging", "forest")
-    method = f"`method: {settings.method}`"
-    if settings.trees and not is_ensemble:
-        raise RulegenError(f"`trees` does not apply to {method}", help="use bagging or forest")
-    if settings.max_rules and is_ensemble:
+def settings_beside(pins: Model | None, settings: Settings) -> Settings:
+    if pins is None:
+        return settings
+    pinned = len(rules_in(pins.root)) - 1
+    if settings.max_rules and settings.max_rules <= pinned:
         raise RulegenError(
-            f"`max_rules` does not apply to {method}", help="use trees, max_depth and min_rows"
+            f"`max_rules` leaves no room beside the pinned rules, of which there are {pinned}"
         )
-    if settings.prune not in (None, "none") and (is_ensemble or settings.method == "list"):
-        raise RulegenError(f"`prune` does not apply to {method}", help="it is for single trees")
-    if settings.goal == "rank" and settings.positive is None:
-        raise RulegenError(
-            "`goal: rank` needs `positive`", help="name the class that should rank first"
-        )
-    if settings.goal != "rank" and settings.positive is not None:
-        raise RulegenError("`positive` goes with `goal: rank`")
+    return replace(settings, max_rules=settings.max_rules and settings.max_rules - pinned)
 
 
 @contextmanager
@@ -58,21 +42,19 @@ def _placed_in(spec: Spec) -> Iterator[None]:
     try:
         yield
     except RulegenError as error:
-        fault = error.diagnostic
-        named = re.match(r"`(\w+)", fault.message)
-        place = spec.places.get(f"learn.{named[1]}") if named else None
-        if place is None or fault.place.file:
-            raise
-        raise RulegenError(fault.message, place, fault.help) from None
+        named = re.match(r"`(\w+)", error.diagnostic.message)
+        raise error.placed(spec.places.get(f"learn.{named and named[1]}", NOWHERE)) from None
 
 
-def _note_if_constant(model: Model, settings: Settings) -> None:
+def _note_if_constant(model: Model, settings: Settings, has_pins: bool) -> None:
     rules = rules_in(model.root)
     outcomes = {rule.outcome for rule in rules if isinstance(rule, Leaf)}
     if len(outcomes) != 1 or (model.output.positive is not None and len(rules) > 1):
         return
     message = f"the best model found always answers {quoted(outcomes.pop())}"
-    if len(model.output.labels) > 1 and settings.max_rules != 1 and settings.goal != "rank":
+    if has_pins:
+        message += " for the rows that the pinned rules leave"
+    elif len(model.output.labels) > 1 and settings.max_rules != 1 and settings.goal != "rank":
         message += (
             "; if missing a rare class is the worse mistake, price it with `costs:`"
             " (or `costs: balanced`), or order the rows with `goal: rank`"

@@ -86,10 +86,7 @@ def _compiled(model: Model, output: OutputFile) -> str:
     try:
         return compile_model(model, Options(**options))
     except RulegenError as error:
-        fault = error.diagnostic
-        if fault.place.file:
-            raise
-        raise RulegenError(fault.message, output.place, fault.help) from None
+        raise error.placed(output.place) from None
 
 
 class Compiled(Struct, frozen=True):

@@ -1,7 +1,9 @@
 """How well the settings do on rows that the learner did not see."""
 
 import math
-from typing import Any
+import os
+from collections.abc import Sequence
+from pathlib import Path
 
 import numpy as np
 from msgspec import Struct
@@ -14,21 +16,22 @@ from rulegen.learning.bags import out_of_bag
 from rulegen.learning.folds import stratified_folds
 from rulegen.learning.learn import learn
 from rulegen.model.types import Leaf, Model
+from rulegen.model.walk import size
 from rulegen.progress import step
 from rulegen.review.evaluate import Evaluation, summarise, tally
-from rulegen.review.relearn import merge, pins_only
 from rulegen.scoring.scorer import Scored, score
 from rulegen.spec.types import Spec
 from rulegen.tables.read import read_for_model
-from rulegen.tables.table import Table
+from rulegen.tables.table import Rows, Table
 from rulegen.workflow.history import History, is_left
+from rulegen.workflow.learning import settings_beside
 
 FEWEST_ROWS = 30
 _FOLDS = 5
 # One fold of a larger table already pins its accuracy down to about a point.
 _MOST_ROWS_FOR_ALL_FOLDS = 20_000
 
-Rows = NDArray[np.bool_]
+Mask = NDArray[np.bool_]
 
 
 class Validated(Struct, frozen=True):
@@ -36,44 +39,54 @@ class Validated(Struct, frozen=True):
     evaluation: Evaluation | None  # None if there are too few rows to tell
 
 
-def validate(
-    spec: Spec, history: History, model: Model, existing: Model | None
-) -> Validated | None:
-    """`existing` is the rule file whose pins the model keeps."""
-    pins = existing and pins_only(existing)
-    way, settings = spec.validate, spec.settings
+def validate(spec: Spec, history: History, model: Model, pins: Model | None) -> Validated | None:
+    way, settings = spec.validate, settings_beside(pins, spec.settings)
     if way.folds == 0:
         return None
     if way.data:
-        table = read_for_model(
-            way.data, model, reading=spec.reading, with_target=True, weight=settings.weight
-        )
-        return Validated(table.name, summarise(model, tally(model, table), costs=settings.costs))
+        return _on_other_data(spec, way.data, model)
     table = history.table()
     if table.rows < FEWEST_ROWS:
         return Validated(f"{table.rows} rows", None)
     is_sample = model.learned is not None and "sample" in dict(model.learned.settings)
     if model.ensemble and not (way.folds or way.latest or pins or is_sample):
         rows, scored = out_of_bag(model, table, settings.seed)
-        return _pooled("out of bag", spec, model, table.take(rows), [scored])
+        return _pooled("out of bag", spec, model, table.take(rows), [(slice(None), scored)])
 
-    method, tested = _held_out(spec, table)
-    learnable = is_left(pins, history) if pins else np.ones(table.rows, np.bool_)
-    pinned = history.table_for(pins).inputs if pins else ()
+    method, folds = _held_out(spec, table)
+    is_free = is_left(pins, history) if pins else np.ones(table.rows, np.bool_)
+    counts = np.ones(table.rows, np.bool_) if table.weights is None else table.weights > 0
+    tested = np.any(folds, axis=0)
+    if not (tested & counts).any() or not all((is_free & counts & ~rows).any() for rows in folds):
+        return Validated(method, None)
 
-    def try_on(rows: Rows) -> Scored:
+    def try_on(rows: Mask) -> tuple[Mask, Scored]:
         step(f"validating: {method}")
-        trial = learn(table.take(learnable & ~rows), settings)
-        trial = merge(existing, trial) if existing else trial
-        columns = {column.name: column for column in (*pinned, *table.inputs)}
-        return score(trial, replace(table, inputs=tuple(columns.values())).take(rows))
+        trial = learn(table.take(is_free & ~rows), settings)
+        return (is_free & rows)[tested], score(trial, table.take(is_free & rows))
 
-    order = np.concatenate([np.flatnonzero(rows) for rows in tested])
-    parts = in_parallel(try_on, tested)
-    return _pooled(method, spec, model, table.take(order), parts)
+    parts = in_parallel(try_on, folds)
+    if pins:  # they are the same in every fold
+        pinned = history.table_for(model).take(tested & ~is_free)
+        parts.append((~is_free[tested], score(model, pinned)))
+    return _pooled(method, spec, model, table.take(tested), parts)
 
 
-def _held_out(spec: Spec, table: Table) -> tuple[str, list[Rows]]:
+def _on_other_data(spec: Spec, path: Path, model: Model) -> Validated:
+    if isinstance(spec.source, Path) and os.path.realpath(path) == os.path.realpath(spec.source):
+        raise RulegenError(
+            "this is the data that the rules are learned from, so its rows are not unseen",
+            spec.place("validate.data"),
+            "name another file, or use `validate: {folds: 5}`",
+        )
+    settings = spec.settings
+    table = read_for_model(
+        path, model, reading=spec.reading, with_target=True, weight=settings.weight
+    )
+    return Validated(table.name, summarise(model, tally(model, table), costs=settings.costs))
+
+
+def _held_out(spec: Spec, table: Table) -> tuple[str, list[Mask]]:
     way = spec.validate
     if way.latest:
         [column] = table.extra
@@ -98,12 +111,18 @@ def _held_out(spec: Spec, table: Table) -> tuple[str, list[Rows]]:
     return "a random fifth, held out", [fold_of == 0]
 
 
-def _pooled(method: str, spec: Spec, model: Model, table: Table, parts: list[Scored]) -> Validated:
-    """The parts' rules differ, so the result tells of none."""
-    constant = replace(model, root=Leaf(model.output.labels[0] if model.output.labels else 0.0))
-    rules = np.zeros(table.rows, np.int32)
-    predictions = np.concatenate([part.predictions for part in parts])
-    counts: Any = np.concatenate([p.evidence[p.rules] if p.sums is None else p.sums for p in parts])
-    scored = Scored(model.output, rules, predictions, counts[:0], counts)
-    result = summarise(constant, tally(constant, table, scored=scored), costs=spec.settings.costs)
-    return Validated(method, replace(result, rules=(), on_training_data=False))
+def _pooled(
+    method: str, spec: Spec, model: Model, table: Table, parts: Sequence[tuple[Rows, Scored]]
+) -> Validated:
+    """Each part answers some rows. Their rules differ, so they are measured as one rule."""
+    predictions, scores = np.empty(table.rows, parts[0][1].predictions.dtype), np.empty(table.rows)
+    for rows, scored in parts:
+        predictions[rows], scores[rows] = scored.predictions, scored.scores()
+    one_rule = replace(model, root=Leaf((*model.output.labels, 0.0)[0]))
+    counted = tally(
+        one_rule, table, scored=replace(score(one_rule, table), predictions=predictions)
+    )
+    if counted.scores is not None:
+        counted = replace(counted, scores=scores)
+    result = summarise(one_rule, counted, costs=spec.settings.costs)
+    return Validated(method, replace(result, rules=(), size=size(model), on_training_data=False))

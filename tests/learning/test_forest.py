@@ -73,3 +73,10 @@ def test_costs_move_a_forests_answers():
     )
     assert np.mean(rulegen.predict(wary, fresh) == "q") > 0.9
     assert np.mean(rulegen.predict(plain, fresh) == "q") < 0.7
+
+
+def test_a_forest_ranks_a_rare_class():
+    group = np.arange(20_000) % 4
+    table = {"group": group, "y": (group >= 2) & (np.arange(20_000) < 48)}
+    model = rulegen.learn(table, "y", method="forest", trees=10, goal="rank", positive=True)
+    assert rulegen.evaluate(model, table).auc > 0.74

@@ -86,3 +86,15 @@ def test_chi2_tail_agrees_with_scipy(freedom):
 
     for statistic in (0.1, freedom, 2 * freedom + 10):
         assert chi2_tail(statistic, freedom) == pytest.approx(chi2.sf(statistic, freedom))
+
+
+@pytest.mark.parametrize(("cap", "right"), [(2, 10), (6, 12)])
+def test_id3_makes_the_most_of_a_cap(cap, right):
+    result = rulegen.evaluate(rulegen.learn(RESTAURANT, max_rules=cap), RESTAURANT)
+    assert result.size.rules <= cap
+    assert result.accuracy == pytest.approx(right / 12)
+
+
+def test_where_finds_a_value_in_any_spelling():
+    table = {"side": ["North", "north", "South"] * 4, "y": list("ab") * 6}
+    assert rulegen.gains(table, "y", where='side == "north"').rows == 8

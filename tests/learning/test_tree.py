@@ -246,3 +246,20 @@ def test_regression_does_not_fit_noise(prune):
 )
 def test_a_table_with_nothing_to_learn_gives_a_constant(method, table):
     assert list(rulegen.predict(rulegen.learn(table, "y", method=method), {"x": [1]})) == ["a"]
+
+
+@pytest.mark.parametrize("method", ["auto", "bagging"])
+def test_regression_sees_small_steps_beside_huge_ones(method):
+    x, huge = np.arange(400) % 10, np.arange(400) < 40
+    table = {"x": x, "huge": huge, "y": np.where(huge, 5e7, 10.0 * (x >= 5))}
+    model = rulegen.learn(table, "y", task="regression", method=method)
+    assert rulegen.predict(model, table) == pytest.approx(table["y"])
+
+
+def test_only_the_proportions_of_weights_matter():
+    table = mixed(500)
+    models = [
+        rulegen.learn(table | {"w": table["noise"] * scale}, "y", method="tree", weight="w")
+        for scale in (1, 1e308, 1e-300)
+    ]
+    assert models[0] == models[1] == models[2]

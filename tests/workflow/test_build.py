@@ -180,6 +180,7 @@ def test_no_output_replaces_an_input(cli, spec, output):
         ({"learn": "{method: forest, max_rules: 5}"}, "`max_rules` does not apply"),
         ({"more": "validate: {latest: 20%, by: region}"}, "cannot order the rows"),
         ({"more": "validate: {data: absent.csv}"}, "absent.csv"),
+        ({"more": "validate: {data: ./t.csv}"}, "not unseen"),
     ],
 )
 def test_bad_input_is_one_error_and_writes_nothing(cli, spec, settings, message):
@@ -237,3 +238,50 @@ def test_a_closed_pipe_is_quiet(spec):
     learn = start("learn", spec())
     learn.stdout.close()
     assert (learn.stderr.read(), learn.wait()) == (b"", 141)
+
+
+def test_pins_count_toward_the_cap_and_rank_in_validation(cli, spec):
+    cli("build", spec(learn="{method: tree, goal: rank, positive: q, max_rules: 8}"))
+    edit("\nif ", '\nif visits > 9 and amount <= 25: "q" pinned\nelif ')
+    result = validated(cli, "m.yaml")["evaluation"]
+    assert result["auc"] == pytest.approx(rulegen.evaluate("m.rules", "t.csv").auc, abs=0.06)
+    assert (result["ranking"]["unscored_rows"], result["size"]["rules"] <= 8) == (0, True)
+    assert "no room" in cli("build", spec(learn="{max_rules: 1}"), status=2).stderr
+
+
+@pytest.mark.parametrize(
+    ("path", "old", "new", "message"),
+    [
+        ("m.yaml", "target: y", "target: region", 'are about "y"'),
+        ("m.rules", "if noise > 0.9", "if noise > -1", "take every row"),
+    ],
+)
+def test_pins_that_do_not_suit_the_spec_are_explained(cli, spec, path, old, new, message):
+    cli("build", spec())
+    add_pin()
+    edit(old, new, path)
+    assert message in cli("build", "m.yaml", "--force", status=2).stderr
+
+
+def test_standard_input_serves_pins_and_a_report(cli, spec):
+    cli("build", spec(outputs="[m.rules, m.html]"))
+    add_pin()
+    edit("t.csv", '"-"', "m.yaml")
+    cli("build", "m.yaml", input=Path("t.csv").read_bytes())
+    assert "audit" in Path("m.html").read_text()
+
+
+def test_a_pin_saved_during_the_build_is_not_lost(cli, spec):
+    cli("build", spec())
+    os.mkfifo("pipe.csv")
+    build = start("build", spec("validate: {data: pipe.csv}"))
+    with open("pipe.csv", "w") as pipe:
+        add_pin()
+        pipe.write(Path("t.csv").read_text())
+    assert b"saved during the build" in build.communicate()[1]
+    assert "audit" in Path("m.rules").read_text()
+
+
+def test_a_java_output_takes_a_package(cli, spec):
+    cli("build", spec(outputs="[{path: M.java, package: org.example}]"))
+    assert "package org.example;" in Path("M.java").read_text()
