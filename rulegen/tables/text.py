@@ -37,7 +37,6 @@ class DataFile:
         with self.open() as file:
             decoder = None
             rest = b""
-            is_first = True
             while block := file.read(size):
                 block += file.readline(_LONGEST_LINE)
                 # ASCII reads alike in UTF-8 and cp1252, so only other bytes tell which this is.
@@ -45,10 +44,12 @@ class DataFile:
                     name = self._encoding or encoding_of(_whole_characters(block), self.name)
                     decoder = codecs.getincrementaldecoder(name)()
                 if decoder:
-                    block = self._decoded(decoder, block)
-                block = rest + (block.removeprefix(codecs.BOM_UTF8) if is_first else block)
+                    # Files that were joined end to end have a BOM at the start of each.
+                    block = self._decoded(decoder, block).removeprefix(codecs.BOM_UTF8)
+                    block = block.replace(b"\n" + codecs.BOM_UTF8, b"\n")
+                block = rest + block
                 end = block.rfind(b"\n") + 1 or block.rfind(b"\r", 0, -1) + 1
-                block, rest, is_first = block[:end], block[end:], False
+                block, rest = block[:end], block[end:]
                 if block:
                     yield block
             if rest := rest + (self._decoded(decoder, b"") if decoder else b""):

@@ -77,6 +77,7 @@ TEXT_FORMS = {
     "CR": as_csv(ROWS, lineterminator="\r"),
     "no last newline": CLEAN.rstrip(),
     "BOM": CLEAN.encode("utf-8-sig"),
+    "joined": "\ufeff" + as_csv(ROWS[:30]) + "\ufeff" + as_csv([HEADER, *ROWS[30:]]),
     "UTF-16": CLEAN.encode("utf-16"),
     "UTF-16 BE": ("\ufeff" + CLEAN).encode("utf-16-be"),
     "cp1252": CLEAN.encode("cp1252"),
