@@ -86,7 +86,7 @@ def _heading(slip: _Slip) -> RulegenError | None:
     if "RULEGEN" in slip.expected and slip.token.type != "_INDENT":
         return slip.token.error(
             "a rule file starts with the line `rulegen 1`",
-            "`rulegen learn` makes one from a spec or a table",
+            "a spec or a table will not do here: `rulegen learn` makes a rule file from one",
         )
     if "MODEL" in slip.expected and slip.token.type != "_INDENT":
         return slip.token.error("the model has no name", "add a line such as `model loans` here")

@@ -146,6 +146,14 @@ def deciding(space: Space, condition: Condition, region: Region) -> Iterator[tup
     formulas = [space.formula(part) for part in condition.parts]
     if not isinstance(condition, And):
         formulas = [negated(formula) for formula in formulas]
-    for position, part in enumerate(condition.parts):
-        others = every(formulas[:position] + formulas[position + 1 :])
-        yield from deciding(space, part, region.where(others))
+
+    def among(first: int, end: int, rows: Region) -> Iterator[tuple[Test, Region]]:
+        """By halves, so that a part need not be set against each of the others in turn."""
+        if end - first == 1:
+            yield from deciding(space, condition.parts[first], rows)
+            return
+        middle = (first + end) // 2
+        yield from among(first, middle, rows.where(every(formulas[middle:end])))
+        yield from among(middle, end, rows.where(every(formulas[first:middle])))
+
+    yield from among(0, len(formulas), region)

@@ -15,7 +15,7 @@ from rulegen.model.score_bounds import ScoreSearch, aims_against
 from rulegen.model.search import Search, UndecidedError
 from rulegen.model.types import Assertion, Ensemble, Input, Leaf, Model, Value
 from rulegen.model.walk import all_of, tests_in
-from rulegen.review.wording import describe_rule, format_row, name_of
+from rulegen.review.wording import describe_rule, format_row, names_by_id
 
 
 class Verdict(Struct, frozen=True):
@@ -46,18 +46,16 @@ def prove(model: Model, assertion: Assertion, router: Router) -> tuple[Verdict, 
     if box is None:
         return Verdict(text, place.line, "proved"), None
     row = router.space.row(box)
-    given = answer(model, row)
+    given, names = answer(model, row), names_by_id(model)
     message = (
         f"the assertion fails: {format_row(row, box)} gets {format_value(given.prediction)}"
-        f" from {describe_rule(model, given.rule)}"
+        f" from {describe_rule(given.rule, names)}"
     )
     pin = _pin(model, assertion, premise, router)
     help = f"add this as the first rule: {pin}" if pin else "change the rules or the assertion"
     if not holds(assertion.premise, row):
         message += "; in a premise, a missing value may meet any test"
-    verdict = Verdict(
-        text, place.line, "failed", row, name_of(model, given.rule), given.prediction, pin
-    )
+    verdict = Verdict(text, place.line, "failed", row, names[id(given.rule)], given.prediction, pin)
     return verdict, Diagnostic(message, place, help, "failed-assertion")
 
 

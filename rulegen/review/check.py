@@ -16,10 +16,11 @@ from rulegen.model.space import Space
 from rulegen.model.types import Leaf, Model, Test
 from rulegen.model.validation import Suggestions, errors, require_valid
 from rulegen.model.values import missing_values
-from rulegen.model.walk import branches_in, rule_names, rules_in, tests_in
+from rulegen.model.walk import branches_in, rules_in, tests_in
 from rulegen.review.assertions import Verdict, prove
 from rulegen.review.check_branches import BranchChecker, warning
 from rulegen.review.check_pins import slipping_pins
+from rulegen.review.wording import names_by_id
 
 
 class Findings(Struct, frozen=True):
@@ -72,8 +73,7 @@ def require_sound(model: Model) -> None:
 
 
 def _branches(model: Model, space: Space, search: Search) -> Iterator[Diagnostic]:
-    names = dict(zip(map(id, rules_in(model.root)), rule_names(model), strict=True))
-    yield from BranchChecker(space, search, names).check(model.root)
+    yield from BranchChecker(space, search, names_by_id(model)).check(model.root)
     for tree in model.ensemble.trees if model.ensemble else ():
         own = Space(model.inputs, (branch.condition for branch in branches_in(tree.root)))
         yield from BranchChecker(own, search, {}).check(tree.root)

@@ -13,22 +13,23 @@ from rulegen.model.space import Space
 from rulegen.model.types import Branch, Decision, Leaf, Model, Test
 from rulegen.model.walk import is_pinned, tests_in
 from rulegen.review.check_branches import undecided, warning
-from rulegen.review.wording import describe_rule, format_row
+from rulegen.review.wording import describe_rule, format_row, names_by_id
 
 
 def slipping_pins(model: Model, router: Router, search: Search) -> Iterator[Diagnostic]:
     if not isinstance(model.root, Decision):
         return
+    names = names_by_id(model)
     for pin in filter(is_pinned, model.root.branches):
         try:
-            if found := _slip(model, model.root, pin, router, search):
+            if found := _slip(model.root, pin, names, router, search):
                 yield found
         except UndecidedError:
             yield undecided(pin.place, "whether a missing value slips past this pinned rule")
 
 
 def _slip(
-    model: Model, root: Decision, pin: Branch, router: Router, search: Search
+    root: Decision, pin: Branch, names: dict[int, str], router: Router, search: Search
 ) -> Diagnostic | None:
     space = router.space
     assert isinstance(pin.then, Leaf)
@@ -52,7 +53,7 @@ def _slip(
             name = next(name for name in compared if row[name] is None)
             message = (
                 f"a missing {format_name(name)} slips past this pinned rule:"
-                f" {format_row(row, box)} goes on to {describe_rule(model, rule)}"
+                f" {format_row(row, box)} goes on to {describe_rule(rule, names)}"
             )
             absent = format_condition(Test(name, "is missing"))
             present = format_condition(Test(name, "is not missing"))

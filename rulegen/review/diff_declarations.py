@@ -1,12 +1,13 @@
 """What differs in the inputs and outputs of two models."""
 
 from collections.abc import Iterable, Iterator
+from typing import cast
 
 from msgspec.structs import replace
 
 from rulegen.language.formatter import format_name, format_value
-from rulegen.model.types import Input, Model, Output, Value
-from rulegen.model.walk import used_inputs
+from rulegen.model.types import Condition, Decision, Input, Leaf, Model, Output, Value
+from rulegen.model.walk import is_pinned, used_inputs
 
 
 def common_inputs(old: Model, new: Model) -> tuple[Input, ...] | None:
@@ -53,6 +54,13 @@ def remarks(old: Model, new: Model) -> Iterator[str]:
     kept = {(claim.premise, claim.conclusion) for claim in new.assertions}
     if lost := sum((claim.premise, claim.conclusion) not in kept for claim in old.assertions):
         yield f"{lost} of the old assertions {'are' if lost > 1 else 'is'} changed or gone"
+    if lost := len(_pins(old) - _pins(new)):
+        yield f"{lost} of the old pinned rules {'are' if lost > 1 else 'is'} changed or unpinned"
+
+
+def _pins(model: Model) -> set[tuple[Condition, object]]:
+    branches = model.root.branches if isinstance(model.root, Decision) else ()
+    return {(pin.condition, cast(Leaf, pin.then).outcome) for pin in filter(is_pinned, branches)}
 
 
 def ranking(output: Output) -> str:

@@ -19,13 +19,13 @@ def format_row(row: Mapping[str, Value | None], decisive: Collection[str]) -> st
     return ", ".join(shown) or "any row"
 
 
-def describe_rule(model: Model, rule: Rule) -> str:
+def names_by_id(model: Model) -> dict[int, str]:
+    """Equal rules are told apart by their `id`."""
+    return dict(zip(map(id, rules_in(model.root)), rule_names(model), strict=True))
+
+
+def describe_rule(rule: Rule, names: Mapping[int, str]) -> str:
     if isinstance(rule, Ensemble):
         return "the trees"
-    name, line = name_of(model, rule), rule.place.line
+    name, line = names[id(rule)], rule.place.line
     return f"rule {name} (line {line})" if line else f"rule {name}"
-
-
-def name_of(model: Model, rule: Rule) -> str:
-    pairs = zip(rule_names(model), rules_in(model.root), strict=True)
-    return next(name for name, other in pairs if other is rule)

@@ -104,3 +104,10 @@ def test_report_writes_one_page(cli):
     cli("report", "m.rules", "d.csv", "-o", "r.html")
     assert Path("r.html").read_text(encoding="utf-8").startswith("<!DOCTYPE html>")
     cli("report", "m.rules", "d.csv", "-o", "m.rules", status=2)
+
+
+def test_groups_of_an_input_are_spelt_as_the_model_has_them(cli):
+    Path("m.rules").write_text(RULES)
+    Path("d.csv").write_text("tenure,plan,churn\n1,Basic,No\n2,Basic,Yes\n3,plus,No\n")
+    result = json.loads(cli("evaluate", "m.rules", "d.csv", "--by", "plan", "--json").stdout)
+    assert [group["name"] for group in result["groups"]] == ["basic", "plus"]

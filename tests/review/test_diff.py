@@ -185,3 +185,10 @@ def test_ensembles_are_compared_on_data(cli):
     shown = cli("diff", "old.rules", "moved.rules", "--data", "d.csv", status=1).stdout
     assert "1 of 3 rows flip" in shown and "1 -> 0: 1" in shown
     assert "try --data" in cli("diff", "old.rules", "scaled.rules", status=3).stdout
+
+
+def test_an_unpinned_rule_changes_no_answer_but_gets_a_note():
+    text = "rulegen 1\nmodel m\ninput x: number\noutput y: 0, 1\nif x < 1: 0 pinned\nelse: 1"
+    difference = diff(parse(text), parse(text.replace(" pinned", "")))
+    assert difference.result == "equivalent"
+    assert difference.remarks == ("1 of the old pinned rules is changed or unpinned",)

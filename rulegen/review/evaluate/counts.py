@@ -87,7 +87,8 @@ def tally(model: Model, table: Table, by: str | None = None, scored: Scored | No
 
 
 def _column(table: Table, name: str) -> Column:
-    columns = {column.name: column for column in (table.outcomes, *table.inputs, *table.extra)}
+    """An input is taken as the model reads it, with its markers and spellings."""
+    columns = {column.name: column for column in (*table.extra, table.outcomes, *table.inputs)}
     if name not in columns:
         raise RulegenError(
             f"no column named {quoted(name)} in {table.name}", help=suggestion(name, columns)
