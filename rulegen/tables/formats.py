@@ -142,7 +142,12 @@ def _json_array(file: DataFile) -> list[dict[str, Any]]:
 def _parsed(text: str, file: str, line: int) -> object:
     """The standard parser, since Python programs write NaN and Infinity into JSON."""
     try:
-        return json.loads(text.rstrip())
+        value = json.loads(text.rstrip())
+        if "\\ud" in text or "\\uD" in text:
+            json.dumps(value, ensure_ascii=False).encode()
+        return value
+    except UnicodeEncodeError:
+        raise RulegenError("a \\u escape gives only half a character", Place(file, line)) from None
     except json.JSONDecodeError as error:
         place = Place(
             file, line + error.lineno - 1, error.colno, text=text.split("\n")[error.lineno - 1]

@@ -207,3 +207,10 @@ def test_a_workbook_tells_numbers_from_text(read):
     book.save(buffer := io.BytesIO())
     found = values(read(buffer.getvalue(), name="a.xlsx"))
     assert (found["n"], found["grouped"]) == ([1.234, 2], [1234, 2])
+
+
+def test_json_escapes_give_whole_characters(read):
+    text = '{"x": "\\ud83d\\ude00", "y": 1}\n{"x": "%s", "y": 2}'
+    assert values(read(text % "a", name="a.jsonl"))["x"] == ["😀", "a"]
+    with pytest.raises(RulegenError, match=r"a\.jsonl:2: .*half a character"):
+        read(text % "\\ud800", name="a.jsonl")
