@@ -48,3 +48,4 @@ outputs:
     probabilities: false
   - {<<: *view, path: monitor.sql, monitor: true}
   - {path: churn.go, template: go.jinja}
+  - {path: Churn.java, package: com.example.churn}
