@@ -37,6 +37,7 @@ class Assembler:
 
     def __init__(self, inputs: Sequence[Input], codes: dict[str, dict[Value, int]]) -> None:
         self.rules: list[Rule] = []
+        self.longest_chain = 0
         self._positions = {declared.name: index for index, declared in enumerate(inputs)}
         self._codes = codes
         self._steps: list[tuple[float, int, bool, int, int, int, int]] = []
@@ -51,6 +52,7 @@ class Assembler:
         if not isinstance(node, Decision):
             self.rules.append(node)
             return -len(self.rules)
+        self.longest_chain = max(self.longest_chain, len(node.branches))
         thens = [self.add(branch.then) for branch in node.branches]
         jump = self.add(node.otherwise)
         for branch in reversed(node.branches):

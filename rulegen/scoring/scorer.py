@@ -36,7 +36,7 @@ class Adder:
         assembler = Assembler(inputs, self._codes)
         self._starts = np.array([assembler.add(root) for root in roots], np.int32)
         self._program = assembler.program()
-        self.rules = assembler.rules
+        self.rules, self._steps_a_row = assembler.rules, 10 + assembler.longest_chain
 
     def add(
         self, table: Table, scores: NDArray[np.int64], trees: slice = slice(None)
@@ -48,7 +48,7 @@ class Adder:
         starts = self._starts[trees]
         sums = np.zeros((table.rows, scores.shape[1]), np.int64)
         block_rows = min(max(_BLOCK_CELLS // (len(columns) + 1), 2048), 2**15)
-        steps = table.rows * len(starts) * 10
+        steps = table.rows * len(starts) * self._steps_a_row
         kernel = add_scores.sized(steps)
 
         def add_block(first: int) -> None:
