@@ -12,7 +12,9 @@ from rulegen.spec.nodes import MAX_DEPTH, Node
 
 MAX_ALIASED_VALUES = 100_000
 _LINE_BREAK = re.compile("\r\n|[\n\r\x85\u2028\u2029]")
-_SECRET = re.compile(r"(://[^:/\s]*+:)(.*)(?=@)|((?:password|pwd|token|secret)=)([^&;\s]*)", re.I)
+_SECRET = re.compile(
+    r"(://[^:/\s]*+:)(.*)(?=@)|((?:passw(?:or)?d|pwd|token|secret)(?:=|: ++))(.*)", re.I
+)
 _TOO_DEEP = f"the spec nests past the limit of {MAX_DEPTH} levels"
 _QUOTE_IT = "put quotes around a value that holds `: `, or starts with a sign such as > ! * & % @ ?"
 

@@ -89,6 +89,8 @@ def number(node: Node, kind: type, bounds: Meta) -> Any:
 def path(node: Node) -> Path:
     """Relative to the spec. "-" stands for standard input."""
     text = node.text()
+    if "://" in text:  # not shown, since it may hold a password
+        raise node.error("must be a file, not a URL", "a database's URL belongs under `database:`")
     if not text.isprintable():
         raise node.error(f"is not a path: {quoted(text)}")
     return Path(text) if text == "-" else Path(node.place.file).parent / os.path.expanduser(text)

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
+from msgspec.structs import replace
 from numpy.typing import NDArray
 
 from rulegen.tables.batch import WHOLE
@@ -34,7 +35,8 @@ def library_of(value: object) -> str:
 def raw_column(cells: Any, mark: str | None = None) -> RawColumn:
     """With a decimal `mark`, text may come back as numbers."""
     if isinstance(cells, np.ndarray):
-        return _from_array(cells)
+        column = _from_array(cells)
+        return replace(column, holds_strings=True) if cells.dtype.kind == "U" else column
     library = library_of(cells)
     if library == "polars":
         return (mark and _plain_numbers(cells, mark)) or _from_polars(cells)
@@ -79,8 +81,7 @@ def _from_days(days: NDArray[Any]) -> RawColumn:
 
 def _from_pandas(series: Any) -> RawColumn:
     if series.dtype.name == "category":
-        texts = [text_of(value) for value in series.array.categories]
-        return from_codes(series.array.codes, texts, is_category=True)
+        return _from_distinct(series.array.codes, series.array.categories.tolist(), True)
     if getattr(series.dtype, "tz", None) is not None:
         series = series.dt.tz_localize(None)
     if isinstance(series.dtype, np.dtype) and series.dtype.kind != "O":
@@ -91,7 +92,12 @@ def _from_pandas(series: Any) -> RawColumn:
         codes, distinct = series.factorize()
     except (TypeError, NotImplementedError):  # it holds lists or dicts
         return _from_objects(series.tolist())
-    return from_codes(codes, [text_of(value) for value in distinct.tolist()])
+    return _from_distinct(codes, distinct.tolist(), False)
+
+
+def _from_distinct(codes: NDArray[Any], values: Sequence[object], is_category: bool) -> RawColumn:
+    column = from_codes(codes, [text_of(value) for value in values], is_category)
+    return replace(column, holds_strings=all(isinstance(value, str) for value in values))
 
 
 def _from_polars(series: pl.Series) -> RawColumn:
@@ -102,18 +108,25 @@ def _from_polars(series: pl.Series) -> RawColumn:
         # Through text, which rounds to the nearest double as the other targets do.
         return RawColumn("number", series.cast(pl.String).cast(pl.Float64).to_numpy())
     if dtype.is_decimal() or dtype == pl.Int128:
-        series = series.cast(pl.String)
-    elif dtype.is_float() or (dtype.is_integer() and _fits_a_double(series)):
+        return _from_strings(series.cast(pl.String), False)
+    if dtype.is_float() or (dtype.is_integer() and _fits_a_double(series)):
         return RawColumn("number", series.to_numpy())
-    elif dtype in (pl.Date, pl.Datetime):
+    if dtype in (pl.Date, pl.Datetime):
         return _from_days(series.dt.date().to_physical().cast(pl.Float64).to_numpy())
-    elif dtype == pl.Duration:
+    if dtype == pl.Duration:
         return RawColumn("number", series.dt.total_microseconds().to_numpy() / 1e6)
-    elif dtype == pl.Boolean:
+    if dtype == pl.Boolean:
         return from_codes(series.cast(pl.Int32).fill_null(-1).to_numpy(), ["false", "true"])
-    is_category = dtype in (pl.Categorical, pl.Enum)
-    if not is_category and (series.dtype != pl.String or len(series) < _FEW_ROWS):
-        return from_texts([text_of(cell) for cell in series.to_list()])
+    if dtype in (pl.String, pl.Categorical, pl.Enum):
+        return replace(_from_strings(series, dtype != pl.String), holds_strings=True)
+    return from_texts([text_of(cell) for cell in series.to_list()])
+
+
+def _from_strings(series: pl.Series, is_category: bool) -> RawColumn:
+    import polars as pl
+
+    if not is_category and len(series) < _FEW_ROWS:
+        return from_texts([text or "" for text in series.to_list()])
     if not is_category and (column := _by_hash(series)):
         return column
     distinct = series.unique(maintain_order=True).drop_nulls().cast(pl.String)

@@ -22,6 +22,7 @@ def infer_target(
     notation: Notation,
     task: str | None = None,
     keep_padding: bool = False,
+    is_text: bool = False,
 ) -> Typing:
     """A number column in regression. Otherwise classes: text, integers or booleans."""
     if task == "regression":
@@ -37,7 +38,7 @@ def infer_target(
         return typing
     if task is None and declared.type != "category":
         _refuse_measurements(name, texts, counts)
-    typing = categories(name, counts, declared, keep_padding)
+    typing = categories(name, counts, declared, keep_padding, is_text)
     if len(typing.values) > MAX_CLASSES:
         raise too_many_classes(name, len(typing.values))
     return typing

@@ -23,6 +23,7 @@ _DECLARED_TRUTHS = {
     **dict.fromkeys(("true", "t", "yes", "y", "on", "1", "1.0"), 1.0),
     **dict.fromkeys(("false", "f", "no", "n", "off", "0", "0.0"), 0.0),
 }
+_MOST_CODES = 20
 
 
 class Typing(Struct, frozen=True):
@@ -41,13 +42,15 @@ def infer(
     declared: Declared,
     notation: Notation,
     keep_padding: bool = False,
+    is_text: bool = False,
 ) -> Typing:
     """Types a column from the rows that each text has. `declared` comes from `Reading.settle`.
 
     `keep_padding` is for sources that generated code will meet as they are, such as a database.
+    `is_text` says that such a source's own type for the column is text, so "1" is no integer.
     """
-    if declared.type == "category":
-        return categories(name, counts, declared, keep_padding)
+    if declared.type == "category" or (is_text and not declared.type and _are_few_codes(counts)):
+        return categories(name, counts, declared, keep_padding, is_text)
     texts = present_texts(list(counts), declared)
     if declared.type in ("number", "date", "boolean"):
         styles = read_as(declared.type, texts)
@@ -66,7 +69,12 @@ def infer(
             break
         if texts and _are_strays(words, texts, counts):
             return parsed_as(kind, name, list(counts), texts, styles, declared, notation)
-    return categories(name, counts, declared, keep_padding)
+    return categories(name, counts, declared, keep_padding, is_text)
+
+
+def _are_few_codes(counts: Mapping[str, int]) -> bool:
+    """Many numbers, or a marker among them, show text that merely awaits its conversion."""
+    return len(counts) <= _MOST_CODES and all(map(str.isdecimal, filter(None, counts)))
 
 
 def is_surely_not(kind: Kind, texts: Sequence[str]) -> bool:
@@ -74,9 +82,8 @@ def is_surely_not(kind: Kind, texts: Sequence[str]) -> bool:
     if len(texts) < 1000:
         return False
     one, other = read_as(kind, [text.strip() for text in texts[:: len(texts) // 200]]).values()
-    return 10 * sum(a is not None or b is not None for a, b in zip(one, other, strict=True)) < len(
-        one
-    )
+    readable = sum(a is not None or b is not None for a, b in zip(one, other, strict=True))
+    return 10 * readable < len(one)
 
 
 def present_texts(raw: Sequence[str], declared: Declared) -> list[str]:
@@ -150,11 +157,15 @@ def whole_number(text: str) -> int | None:
 
 
 def categories(
-    name: str, counts: Mapping[str, int], declared: Declared, keep_padding: bool = False
+    name: str,
+    counts: Mapping[str, int],
+    declared: Declared,
+    keep_padding: bool = False,
+    is_text: bool = False,
 ) -> Typing:
     raw = list(counts)
     texts = [*present_texts(raw, declared), *declared.values]
-    if texts and all(whole_number(text) is not None for text in texts):
+    if texts and not is_text and all(whole_number(text) is not None for text in texts):
         return _integer_categories(name, raw, declared)
     absent = {"", *(marker.strip() for marker in declared.missing)}
     key = spelling_key([*raw, *declared.values], declared.case == "exact")

@@ -28,6 +28,7 @@ class RawColumn(Struct, frozen=True):
     texts: Sequence[str] = ()  # distinct
     markers: tuple[str, ...] = ()  # what stood in a number column's missing cells
     mark: str | None = None  # the decimal mark that its numbers were seen to have
+    holds_strings: bool = False  # an array's or a series' own type is text
 
     @property
     def is_coded(self) -> bool:

@@ -1,6 +1,7 @@
 """Open whatever holds a table, and give its rows in batches."""
 
 import os
+import re
 import sys
 from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
@@ -18,6 +19,7 @@ from rulegen.tables.options import InlineRows, Reading
 from rulegen.tables.text import DataFile
 
 STANDARD_INPUT = "standard input"
+_URL = re.compile(r"[a-z][\w+]+:/", re.IGNORECASE)  # as a path, it has lost a slash
 
 
 class Source(Struct, frozen=True):
@@ -70,6 +72,10 @@ def _rereadable(path: str, reading: Reading, stack: ExitStack) -> DataFile:
     """A pipe is copied to a temporary file first."""
     if "\0" in path:
         raise RulegenError("a path cannot hold a NUL character")
+    if _URL.match(path) and not os.path.exists(path):  # not shown, since it may hold a password
+        raise RulegenError(
+            "the data must be a file, not a URL", help="give a database in a spec, by `database:`"
+        )
     if path != "-" and (os.path.isfile(path) or not os.path.exists(path)):
         return DataFile(Path(path), path, reading.encoding)
     from shutil import copyfileobj

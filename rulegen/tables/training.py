@@ -38,9 +38,7 @@ def training_table(
     weight_at = None if weight is None else names.find(weight, reading.mentions.get(weight))
     extra_at = [names.find(name, reading.mentions.get(name)) for name in extra]
     declared = dict(declarations(names, reading, True, source.pointed))
-    if declared[target_at].type == "ignore" or weight_at == target_at:
-        role = "the weight" if weight_at == target_at else "ignored"
-        raise RulegenError(f"the target {quoted(target)} is also {role}", declared[target_at].place)
+    require_one_role(target, declared[target_at], weight_at == target_at)
     roles = (target_at, weight_at)
     input_at = [at for at, own in declared.items() if own.type != "ignore" and at not in roles]
     if weight_at is not None:
@@ -87,6 +85,12 @@ def training_table(
     return table, left_out
 
 
+def require_one_role(target: str, declared: Declared, is_weight: bool) -> None:
+    if is_weight or declared.type == "ignore":
+        role = "the weight" if is_weight else "ignored"
+        raise RulegenError(f"the target {quoted(target)} is also {role}", declared.place)
+
+
 class Typer:
     """Infers the type of loaded columns."""
 
@@ -109,10 +113,13 @@ class Typer:
             and not _TRUTHS.issuperset(map(str.lower, raw.texts))
         ):
             declared = replace(declared, type="category")
+        is_typed = self.source.is_typed
         return self.loaded.typed(
             name,
             raw,
-            lambda counts: infer(name, counts, declared, self.notation, self.source.is_typed),
+            lambda counts: infer(
+                name, counts, declared, self.notation, is_typed, is_typed and raw.holds_strings
+            ),
         )
 
     def target(self, at: int, declared: Declared, task: str | None) -> Column:
@@ -121,11 +128,18 @@ class Typer:
             return self.column(at, replace(declared, type="number"))
         if raw.form == "category" or at in self.source.categories:
             task = "classification"
+        is_typed = self.source.is_typed
         return self.loaded.typed(
             name,
             raw,
             lambda counts: infer_target(
-                name, counts, declared, self.notation, task, self.source.is_typed
+                name,
+                counts,
+                declared,
+                self.notation,
+                task,
+                is_typed,
+                is_typed and raw.holds_strings,
             ),
         )
 

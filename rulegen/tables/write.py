@@ -18,8 +18,7 @@ from rulegen.tables.batch import Batch, Names
 from rulegen.tables.raw import text_of
 from rulegen.tables.spellings import folded
 
-# The header, the batches (at least one), the file, and whether to let
-# text run as a formula.
+# The header, the batches (at least one), the file, and whether to let text run as a formula.
 Writer = Callable[[Sequence[str], Iterator[pl.DataFrame], BinaryIO, bool], None]
 
 _UNWRITTEN = (".xls", ".xlsm", ".xlsb", ".ods", ".json", ".jsonl", ".ndjson", ".arff")

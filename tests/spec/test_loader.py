@@ -162,3 +162,14 @@ def test_loading_a_spec_imports_nothing_heavy():
     )
     output = subprocess.check_output([sys.executable, "-c", code, SPECS / "file.yaml"], text=True)
     assert output == "set()\n"
+
+
+@pytest.mark.parametrize(
+    "line",
+    ["data: postgresql://me:hunter2@localhost/shop", "password: hunter2", "db: a?passwd=hunter2"],
+)
+def test_a_misplaced_password_is_not_shown(load, line):
+    with pytest.raises(RulegenError) as error:
+        load(f"{line}\ntarget: y")
+    assert "*******" in str(error.value)
+    assert "hunter2" not in str(error.value)

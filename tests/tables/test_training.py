@@ -6,6 +6,7 @@ import pandas as pd
 import polars as pl
 import pytest
 
+import rulegen
 from rulegen.errors import RulegenError
 from rulegen.spec.loader import load_spec, reading_from
 from rulegen.tables.read import read_training
@@ -176,3 +177,38 @@ def test_long_columns_of_ids_and_of_times(caplog):
 def test_a_value_given_as_the_target_is_not_taken_for_the_header(read):
     with pytest.raises(RulegenError, match='no column named "Yes"'):
         read("x,y\n1,No\n2,Yes\n3,Yes\n", "Yes")
+
+
+@pytest.mark.parametrize(
+    "frame_of",
+    [
+        pd.DataFrame,
+        pl.DataFrame,
+        lambda columns: pd.DataFrame(columns, dtype="category"),
+        lambda columns: pl.DataFrame(columns).cast(pl.Categorical),
+        lambda columns: {name: np.array(cells) for name, cells in columns.items()},
+    ],
+)
+def test_digits_that_a_frame_holds_as_text_stay_text(frame_of):
+    model = rulegen.learn(frame_of({"x": ["1", "2", "2"], "y": ["0", "1", "1"]}), "y", method="id3")
+    assert (model.inputs[0].values, model.output.labels) == (("1", "2"), ("0", "1"))
+    assert list(rulegen.predict(model, frame_of({"x": ["1", "5+"]}))) == ["0", "1"]
+
+
+@pytest.mark.parametrize("cells", [["1", "?"], ["1.5", "2"], [*map(str, range(30))]])
+def test_numbers_that_a_frame_left_unconverted_are_numbers(cells):
+    frame = pd.DataFrame({"x": cells, "y": ["a", "b"] * (len(cells) // 2)})
+    assert read_training(frame, "y").inputs[0].kind == "number"
+
+
+def test_integer_categories_of_a_frame_stay_integers():
+    frame = pd.DataFrame({"x": [1, 2], "y": [0, 1]}, dtype="category")
+    assert read_training(frame, "y").inputs[0].values == (1, 2)
+
+
+def test_a_url_in_place_of_a_file_is_not_shown(cli):
+    output = cli(
+        "learn", "postgresql://me:hunter2@localhost/shop", "--target", "y", status=2
+    ).output
+    assert "not a URL" in output
+    assert "hunter2" not in output
