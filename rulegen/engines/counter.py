@@ -7,22 +7,23 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from rulegen.engines.edges import features_of
 from rulegen.engines.history import History
 from rulegen.engines.relation import changed_meanwhile
 from rulegen.engines.scans import Scans
 from rulegen.learning.bins import MISSING_BIN, Feature
 from rulegen.learning.counting import LARGEST, ROWS, Floats, Ints, Jobs, Requests, Runs, Splits
+from rulegen.learning.memory import shift_of
+from rulegen.tables.table import Table
 
 
 class SqlCounter:
     """A slot is one bin of one feature, and a level's histograms are kept by node and slot."""
 
-    def __init__(self, history: History, features: Sequence[Feature]) -> None:
-        self.features, self.target = features, history.target.column
-        self.shift = 0.0
-        if self.target.is_ordered:
-            [(_, least, most)] = history.extents([history.target])
-            self.shift = least / 2 + most / 2
+    def __init__(self, history: History, pilot: Table) -> None:
+        features = features_of(history, pilot)
+        self.features: Sequence[Feature] = features
+        self.target, self.shift = history.target.column, shift_of(pilot)
         self._name = history.name
         self._scans = Scans(history, features, self.shift)
         self._frontier, self._offsets = self._scans.frontier, self._scans.offsets

@@ -8,12 +8,15 @@ import numpy as np
 from msgspec.structs import replace
 from numpy.typing import NDArray
 
+from rulegen.engines.edges import PILOT_ROWS
 from rulegen.engines.fields import Field
 from rulegen.engines.history import History, Typer
 from rulegen.engines.opening import Source
 from rulegen.engines.relation import changed_meanwhile
 from rulegen.engines.routing import Router, as_input, code_of, translated
+from rulegen.engines.sample import sample
 from rulegen.errors import RulegenError, quoted
+from rulegen.learning.memory import shift_of
 from rulegen.model.types import Label, Model, Output
 from rulegen.model.walk import map_leaves, rules_in, used_inputs
 from rulegen.progress import step
@@ -85,8 +88,7 @@ def tally(
         keys["groups"] = (group.alias, np.float64 if group.column.is_ordered else object)
     shift = 0.0
     if output.is_number:
-        [(_, least, most)] = history.extents([target])
-        shift = least / 2 + most / 2
+        shift = shift_of(sample(replace(history, inputs=(), extra=()), rows=PILOT_ROWS))
         shifted, miss = (
             f"({target.alias} - ({dialect.double(shift)}))",
             f"({target.alias} - prediction)",

@@ -1,7 +1,7 @@
 """Learn from rows that stay in an engine."""
 
 from rulegen.engines.counter import SqlCounter
-from rulegen.engines.edges import PILOT_ROWS, features_of
+from rulegen.engines.edges import PILOT_ROWS
 from rulegen.engines.evaluate import count_evidence
 from rulegen.engines.history import History, Typer
 from rulegen.engines.routing import Router, translated
@@ -26,11 +26,13 @@ def learn(history: History, settings: Settings, pins: Model | None = None) -> Mo
     if not history.rows:
         raise RulegenError(f"{history.name} has no rows to learn from")
     is_exact = settings.method in ("id3", "tree") and pruning_of(settings, output.is_number) != "cv"
+    if settings.goal == "rank" and history.weight:  # its scores need the rows themselves
+        is_exact = False
     table = sample(history, settings.seed, PILOT_ROWS if is_exact else MOST_ROWS)
     _note_leaks(table)
     sampled = None
     if is_exact:
-        root = tree_from_counts(SqlCounter(history, features_of(history, table)), settings)
+        root = tree_from_counts(SqlCounter(history, table), settings)
     else:
         if table.rows < history.rows:
             sampled = table.rows
@@ -57,8 +59,7 @@ def gains(history: History, where: Condition | None = None) -> Gains:
         history = history.meeting(f"{router.rule(translated(rule, history.inputs))} = 0")
     if not history.rows:
         raise RulegenError("there are no rows to measure")
-    features = features_of(history, sample(history, rows=PILOT_ROWS))
-    return gains_from_counts(SqlCounter(history, features))
+    return gains_from_counts(SqlCounter(history, sample(history, rows=PILOT_ROWS)))
 
 
 def _left_by(pins: Model, history: History) -> History:
