@@ -1,4 +1,4 @@
-"""The default method: a rule list, or a pruned tree where that is shorter and as good."""
+"""The default method: a rule list, or a pruned tree where that does more for its length."""
 
 from msgspec.structs import replace
 
@@ -6,7 +6,7 @@ from rulegen.learning.lists.grid import RULE_LENGTH, UNIT
 from rulegen.learning.lists.learn import Fitted, fit_list
 from rulegen.learning.tree import learn_tree
 from rulegen.model.types import Node
-from rulegen.model.walk import branches_in, condition_count, tests_in
+from rulegen.model.walk import branches_in, condition_count, rules_in, tests_in
 from rulegen.scoring.scorer import Adder
 from rulegen.spec.settings import Settings
 from rulegen.tables.table import Table
@@ -17,16 +17,12 @@ _VALUE_LENGTH = 30
 
 def learn_auto(table: Table, settings: Settings) -> Node:
     fitted = fit_list(table, settings)
-    length = _length(fitted.root)
-    # A tree with more leaves than this would be longer than the list.
-    leaves = 1 + (length - 1) // (UNIT + RULE_LENGTH)
-    if leaves < 3:  # a single split is a list too, and the search has tried those
-        return fitted.root
-    tree = learn_tree(table, replace(settings, max_rules=min(leaves, settings.max_rules or leaves)))
-    saved = length - _length(tree)
-    if saved > 0 and _loss(tree, fitted) - _loss(fitted.root, fitted) < fitted.price * saved:
-        return tree
-    return fitted.root
+    # Pruning knows nothing of the price of length, so a tree as short as the list is tried too.
+    short = 1 + _length(fitted.root) // (UNIT + RULE_LENGTH)
+    candidates = [fitted.root, learn_tree(table, settings)]
+    if 2 < short < len(rules_in(candidates[-1])):
+        candidates.append(learn_tree(table, replace(settings, max_rules=short)))
+    return min(candidates, key=lambda root: _loss(root, fitted) + fitted.price * _length(root))
 
 
 def _length(root: Node) -> int:

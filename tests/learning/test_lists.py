@@ -204,3 +204,17 @@ def test_auto_takes_the_list_where_a_tree_would_repeat_its_branches():
     model = rulegen.learn(table, "y")
     assert accuracy(model, table) == 1
     assert size(model).conditions == 6
+
+
+def test_auto_takes_the_tree_where_a_column_has_more_steps_than_a_list_has_bins():
+    x = np.arange(7000) % 70
+    table = {"x": x, "y": np.array(list("abc"))[x % 3]}
+    assert accuracy(rulegen.learn(table, "y"), table) == 1
+
+
+def test_a_forbidden_mistake_leaves_the_cheap_ones_worth_mending():
+    x = np.arange(20_000) % 10
+    table = {"x": x, "y": np.where((x < 3) | (np.arange(20_000) == 9), "bad", "good")}
+    model = learned(table, costs=[{"actual": "bad", "predicted": "good", "cost": 1e12}])
+    answers = rulegen.predict(model, {"x": list(range(10))})
+    assert list(answers) == ["bad"] * 3 + ["good"] * 6 + ["bad"]

@@ -19,7 +19,7 @@ from rulegen.spec.settings import Settings
 from rulegen.tables.table import Table
 
 # Losses are whole numbers that add up to about 2 to this power at most, so sums are exact.
-_LOSS_BITS = 44
+_LOSS_BITS = 50
 # A ranking chooses among this many probabilities, which reach this far past the overall log odds.
 _LEVELS = 24
 _LOG_ODDS_REACH = 4.0
@@ -79,6 +79,10 @@ def examples_of(table: Table, settings: Settings) -> Examples:
     else:
         costs = costs_of(table, settings)
         loss = (costs - costs.min(axis=1, keepdims=True)).T
+        # One mistake dearer than a whole constant model is never made, however dear it is. Capped,
+        # it leaves the cheap mistakes large enough to count in whole numbers.
+        constant = (loss @ np.bincount(classes, weights, loss.shape[1])).min()
+        loss = np.minimum(loss, np.ceil(2 * constant / max(weights.min(), 1e-30)))
     worst = float(loss.max(axis=0)[classes] @ weights) or 1.0
     unit = math.ldexp(1.0, min(_LOSS_BITS - math.frexp(worst)[1], 900))
     return Examples(table, classes, weights, loss * unit, unit, graded)

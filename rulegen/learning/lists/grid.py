@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rulegen.kernels import helper
-from rulegen.learning.counting import Ints
+from rulegen.learning.counting import Floats, Ints
 from rulegen.learning.lists.bands import Bands
 from rulegen.learning.lists.examples import Examples
 
@@ -41,10 +41,12 @@ class Grid(NamedTuple):
     value_lengths: Ints  # [columns] of each further value
     loss: Ints  # [outcomes + 1, rows]; the last line is for giving no answer
     least: Ints  # [rows] the loss of each row's best outcome
+    classes: Ints  # [rows]
+    weights: Floats  # [rows]
+    class_loss: Floats  # [outcomes, classes] from which `loss` follows
     outcomes: int
     graded: bool  # outcomes are steps on a scale
     min_rows: int  # that end at each rule
-    rule_length: int
 
 
 def make_grid(examples: Examples, columns: Sequence[Bands], smallest_share: float) -> Grid:
@@ -72,10 +74,12 @@ def make_grid(examples: Examples, columns: Sequence[Bands], smallest_share: floa
         value_lengths=np.rint(_VALUE_LENGTH * bits).astype(np.int64),
         loss=np.vstack([loss, blank]),
         least=least,
+        classes=examples.classes,
+        weights=examples.weights,
+        class_loss=np.ascontiguousarray(examples.loss),
         outcomes=len(loss),
         graded=examples.graded,
         min_rows=round(smallest_share * examples.table.rows),
-        rule_length=RULE_LENGTH,
     )
 
 

@@ -8,7 +8,7 @@ from msgspec import Struct
 from rulegen.learning.lists.bands import Bands, bands_of
 from rulegen.learning.lists.examples import Examples, class_totals, costs_of, examples_of
 from rulegen.learning.lists.finish import Rule, big_enough, ends_of, rule_of, tighten, widest_first
-from rulegen.learning.lists.grid import make_grid
+from rulegen.learning.lists.grid import Grid, make_grid
 from rulegen.learning.lists.price import taught_price
 from rulegen.learning.lists.search import Limits, cross_validate, is_tiny, search
 from rulegen.learning.lists.state import RULES, State
@@ -25,7 +25,7 @@ MOST_CONDITIONS = 12
 _SEARCHED_ROWS = 50_000
 _SEARCHED_LOSSES = 10_000_000
 # The trial lists see fewer rows and less search than the final one, which overstates their loss.
-_GATE = 0.95
+_TRIAL_DISCOUNT = 0.95
 
 
 class Fitted(Struct, frozen=True):
@@ -51,16 +51,14 @@ def fit_list(table: Table, settings: Settings) -> Fitted:
     smallest_share = min_rows / table.rows if min_rows > 1 else 0.0
     columns, price = bands_of(sample), None
     grid = make_grid(sample, columns, smallest_share)
-    if is_teachable(table) and not is_tiny(grid):
-        step("comparing a list with a forest")
-        teacher = Teacher(sample, seed)
-        list_loss, list_price = cross_validate(grid, sample, limits, seed)
-        # Where the history follows rules, a list beats the forest, which would mislead it.
-        if teacher.unseen_loss() < list_loss * _GATE:
-            price = taught_price(sample, list_price, teacher.real_share)
-            examples = sample = teacher.lesson()
-            columns = bands_of(sample)
-            grid = make_grid(sample, columns, smallest_share)
+    if (
+        is_teachable(table)
+        and not is_tiny(grid)
+        and (taught := _taught(grid, sample, limits, seed))
+    ):
+        examples, price = taught
+        sample, columns = examples, bands_of(examples)
+        grid = make_grid(sample, columns, smallest_share)
     step("searching for short rules")
     found = search(grid, sample, limits, seed, price)
     step("rounding the thresholds")
@@ -69,6 +67,19 @@ def fit_list(table: Table, settings: Settings) -> Fitted:
         rules = [rule_of(rule.conditions, rule.outcome, table) for rule in rules]
     rules = big_enough(rules if examples.graded else widest_first(rules), table.rows, min_rows)
     return Fitted(_written(rules, table, settings), examples, found.price)
+
+
+def _taught(grid: Grid, sample: Examples, limits: Limits, seed: int) -> tuple[Examples, int] | None:
+    """A forest's lesson and the price of length in it, where that is likely to help."""
+    step("comparing lists with a forest")
+    trial = cross_validate(grid, sample, limits, seed)
+    if trial.is_full:  # the cap holds the list back, and not noise
+        return None
+    teacher = Teacher(sample, seed)
+    # Where the history follows rules, a list beats the forest, which would mislead it.
+    if teacher.unseen_loss() >= trial.loss * _TRIAL_DISCOUNT:
+        return None
+    return teacher.lesson(), taught_price(sample, trial.price, teacher.real_share)
 
 
 def _rules_in(state: State, columns: list[Bands], table: Table) -> list[Rule]:

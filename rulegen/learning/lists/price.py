@@ -14,15 +14,15 @@ from rulegen.learning.lists.grid import UNIT
 # With many classes, luck has a harder time, so a power of their number divides it.
 _CHANCE = 0.65
 _MISTAKES_POWER = 0.28
-_CLASSES_POWER = 0.3
+_CLASSES_POWER = 0.4
 _FEWEST_MISTAKES = 0.25
 # In a ranking, it costs this many nats.
 _RANKING_CHANCE = 3.0
 # Labels from a forest are less noisy: chance falls as this power of the real rows' share.
 _TAUGHT_POWER = 0.65
-_TAUGHT_FLOOR = 0.12
+_TAUGHT_FLOOR = 0.07
 # Doubling a list's length must save about this share of the loss that is at stake.
-_READING = 0.02
+_READING = 0.008
 _SPARE_CONDITIONS = 5
 
 

@@ -46,6 +46,12 @@ class Found(NamedTuple):
         return self.loss + self.price * self.length
 
 
+class Trial(Struct, frozen=True):
+    loss: int
+    price: int
+    is_full: bool  # most of the lists have as many rules as they may
+
+
 def is_tiny(grid: Grid) -> bool:
     return grid.bins.size <= _TINY_CELLS
 
@@ -55,18 +61,20 @@ def search(grid: Grid, examples: Examples, limits: Limits, seed: int, price: int
     return _search(grid, examples, limits, seed, price, _TRIAL_ROUNDS if is_tiny(grid) else _ROUNDS)
 
 
-def cross_validate(grid: Grid, examples: Examples, limits: Limits, seed: int) -> tuple[int, int]:
-    """The loss of quickly found lists on rows that they did not see, and their usual price."""
+def cross_validate(grid: Grid, examples: Examples, limits: Limits, seed: int) -> Trial:
+    """How quickly found lists do on rows that they did not see."""
 
-    def trial(fold: int) -> tuple[int, int]:
+    def trial(fold: int) -> tuple[int, int, bool]:
         seen = np.arange(len(grid.least)) % _FOLDS != fold
-        blind = grid._replace(loss=grid.loss * seen, least=grid.least * seen)
-        found = _search(blind, examples, limits, seed + fold, None, _TRIAL_ROUNDS)
-        losses = examples.losses(found.state.outcomes[found.state.ends])
-        return int(losses[~seen].sum()), found.price
+        blind = grid._replace(
+            loss=grid.loss * seen, least=grid.least * seen, weights=grid.weights * seen
+        )
+        state, _, _, price = _search(blind, examples, limits, seed + fold, None, _TRIAL_ROUNDS)
+        losses = examples.losses(state.outcomes[state.ends])
+        return int(losses[~seen].sum()), price, bool(state.counters[RULES] == limits.rules)
 
-    losses, prices = zip(*in_parallel(trial, range(_FOLDS)), strict=True)
-    return sum(losses), sum(prices) // _FOLDS
+    losses, prices, full = zip(*in_parallel(trial, range(_FOLDS)), strict=True)
+    return Trial(sum(losses), sum(prices) // _FOLDS, 2 * sum(full) > _FOLDS)
 
 
 def _search(

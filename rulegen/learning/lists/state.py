@@ -12,9 +12,17 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rulegen.kernels import helper
-from rulegen.learning.counting import Ints
+from rulegen.learning.counting import Floats, Ints
 from rulegen.learning.lists.bands import MOST_BINS
-from rulegen.learning.lists.grid import ONE, Bits, Grid, count_bits, keep_matching, length_of
+from rulegen.learning.lists.grid import (
+    ONE,
+    RULE_LENGTH,
+    Bits,
+    Grid,
+    count_bits,
+    keep_matching,
+    length_of,
+)
 
 # The `else` has no conditions, keeps this slot, and is last in the order.
 ELSE = 0
@@ -42,6 +50,7 @@ class State(NamedTuple):
     rows: NDArray[np.uint32]  # [rows + 1]
     gains: Ints  # [rows + 1]
     sums: Ints  # enough for the bins of a column, or for the positions
+    totals: Floats  # [classes]
 
 
 def new_state(grid: Grid, most_rules: int, most_conditions: int, outcome: int, seed: int) -> State:
@@ -65,6 +74,7 @@ def new_state(grid: Grid, most_rules: int, most_conditions: int, outcome: int, s
         rows=np.zeros(rows + 1, np.uint32),
         gains=np.zeros(rows + 1, np.int64),
         sums=np.zeros(max(MOST_BINS, most_rules + 1), np.int64),
+        totals=np.zeros(grid.class_loss.shape[1]),
     )
     state.covers[ELSE] = grid.everyone
     state.positions[ELSE] = 0
@@ -124,7 +134,7 @@ def choose_rows(grid: Grid, state: State, slot: int, among: Bits, skipped: int) 
 
 @helper
 def rule_length(grid: Grid, state: State, slot: int) -> int:
-    length = grid.rule_length
+    length = RULE_LENGTH
     for index in range(state.sizes[slot]):
         length += length_of(grid, state.columns[slot, index], state.masks[slot, index])
     return length
@@ -191,14 +201,19 @@ def withdraw(grid: Grid, state: State, position: int) -> int:
 @helper
 def best_outcome(grid: Grid, state: State, count: int) -> int:
     """The outcome of least loss for the first `count` of `state.rows`."""
-    best, least = 0, 0
+    totals = state.totals
+    for index in range(len(totals)):
+        totals[index] = 0.0
+    for row in state.rows[:count]:
+        totals[grid.classes[row]] += grid.weights[row]
+    best, least = 0, 0.0
     for outcome in range(grid.outcomes):
-        total, loss = 0, grid.loss[outcome]
-        for row in state.rows[:count]:
-            total += loss[row]
-        if outcome == 0 or total < least:
-            best, least = outcome, total
-    state.counters[WORK] += count * grid.outcomes
+        loss = 0.0
+        for index in range(len(totals)):
+            loss += totals[index] * grid.class_loss[outcome, index]
+        if outcome == 0 or loss < least:
+            best, least = outcome, loss
+    state.counters[WORK] += 2 * count + grid.class_loss.size
     return best
 
 

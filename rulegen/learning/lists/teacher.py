@@ -23,6 +23,8 @@ from rulegen.tables.table import Column, Table
 _TREES = 50
 _FEWEST_ROWS, _MOST_ROWS = 50, 6000
 _MADE_UP_ROWS, _MOST_MADE_UP_CELLS = 6000, 4_000_000
+# Rows times classes: each leaf of the forest holds a vote for each class.
+_MOST_VOTES = 60_000
 # A made-up row is a real one, with about this share of its values taken from another.
 _MIXED_SHARE = 0.3
 # On a table of this many rows, the made-up ones would weigh as much as the real ones.
@@ -30,8 +32,13 @@ _EVEN_ROWS = 12_000
 
 
 def is_teachable(table: Table) -> bool:
+    votes = table.rows * len(table.outcomes.values)
     cells = _made_up_rows(table) * len(table.inputs)
-    return _FEWEST_ROWS <= table.rows <= _MOST_ROWS and cells <= _MOST_MADE_UP_CELLS
+    return (
+        _FEWEST_ROWS <= table.rows <= _MOST_ROWS
+        and cells <= _MOST_MADE_UP_CELLS
+        and votes <= _MOST_VOTES
+    )
 
 
 def _made_up_rows(table: Table) -> int:
