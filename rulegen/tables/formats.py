@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     from fastexcel import ExcelReader
 
 _AS_TEXT_AND_NUMBERS: tuple[Literal["string", "float"], ...] = ("string", "float")
+_HALF_A_TIMESTAMP = r"^(?:1899-12-31 ([0-9:.]+)|([0-9-]{10}) 00:00:00)$"
 
 
 @contextmanager
@@ -110,10 +111,10 @@ def _sheet_lines(book: "ExcelReader", name: str) -> list[Line]:
     )
     columns = []
     for text, number in zip(texts, numbers, strict=True):
-        # As text, a number is cut to nine decimals, and a date gains a time.
+        # As text, a number is cut to nine decimals, a date gains a time, and a time a date.
         is_cut = text.cast(pl.Float64, strict=False) != number
         cells = number.cast(pl.String).zip_with(is_cut.fill_null(False), text).fill_null("")
-        columns.append(cells.str.replace(r"^([0-9-]{10}) 00:00:00$", "$1").to_list())
+        columns.append(cells.str.replace(_HALF_A_TIMESTAMP, "${1}${2}").to_list())
     return [(number, list(row)) for number, row in enumerate(zip(*columns, strict=True), 1)]
 
 

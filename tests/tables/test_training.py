@@ -1,7 +1,9 @@
 import subprocess
 import sys
+from datetime import date, time
 
 import numpy as np
+import openpyxl
 import pandas as pd
 import polars as pl
 import pytest
@@ -148,6 +150,7 @@ def test_small_tables_need_neither_polars_nor_pyarrow(tmp_path):
     (tmp_path / "a.csv").write_text("x,y\n1,a\n2,b\n")
     code = """
 import sys
+from datetime import date, time
 sys.modules["polars"] = sys.modules["pyarrow"] = None
 import pandas
 from rulegen.tables.read import read_training
@@ -212,3 +215,12 @@ def test_a_url_in_place_of_a_file_is_not_shown(cli):
     ).output
     assert "not a URL" in output
     assert "hunter2" not in output
+
+
+def test_a_workbooks_time_of_day_is_no_date(tmp_path):
+    book = openpyxl.Workbook()
+    for row in ["t", "d", "y"], [time(0), date(2024, 1, 2), "a"], [time(9), date(2024, 1, 3), "b"]:
+        book.active.append(row)
+    book.save(tmp_path / "a.xlsx")
+    times, days = read_training(tmp_path / "a.xlsx", "y").inputs
+    assert (times.values, days.kind) == (("00:00:00", "09:00:00"), "date")
