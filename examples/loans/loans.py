@@ -40,11 +40,9 @@ def predict(row: Mapping[str, Any]) -> str:
     if homeowner.__class__ is not bool:
         homeowner = _boolean(row, "homeowner")
 
-    if credit_score < 580:
-        return "decline"
     if isnan(credit_score):
         return "refer"
-    if debt_ratio >= 0.5:
+    if credit_score < 580 or debt_ratio >= 0.5:
         return "decline"
     if income < 30000 and homeowner is False:
         return "refer"

@@ -236,10 +236,12 @@ class Builder(Transformer[Any, Any]):
             return _Noted(leaf, _comments(line))
         return leaf
 
-    def detail(self, children: list[Token]) -> tuple[Token, str, str | bool]:
+    def detail(self, children: list[Token]) -> tuple[Token, str, str | bool | float]:
         keyword = children[0]
         if keyword.type == "PINNED":
             return keyword, "pinned", True
+        if keyword.type == "SCORE":  # adding zero makes a float, and turns -0.0 into 0.0
+            return keyword, "score", cast(float, value_of(children[1])) + 0.0
         return keyword, "name" if keyword.type == "AS" else "reason", text_of(children[1])
 
     def counts(self, children: list[Token]) -> tuple[Token, str, tuple[int, ...]]:

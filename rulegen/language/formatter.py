@@ -206,6 +206,8 @@ class _Writer:
             text = f"({', '.join(map(str, outcome))})"
         else:
             text = format_value(outcome)
+        if leaf.score is not None:
+            text += f" score {format_value(leaf.score)}"
         if leaf.name is not None:
             text += f" as {format_name(leaf.name)}"
         if leaf.reason is not None:

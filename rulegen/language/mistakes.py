@@ -268,7 +268,9 @@ def _value(slip: _Slip) -> RulegenError | None:
     word = re.match(r"[^:,#{}\[\]()\"`]+", slip.rest)
     if not (slip.wants_value and word and token.text) or token.text in RESERVED:
         return None
-    written = re.split(r"\s(?:and|or|implies|as|because|pinned|rank)\b", word[0])[0].rstrip()
+    written = re.split(r"\s(?:and|or|implies|as|because|pinned|rank|score(?= [0-9]))\b", word[0])[
+        0
+    ].rstrip()
     if re.fullmatch(r"[0-9]+([-/.])[0-9]+\1[0-9]+", written):
         message, help = "this is not a date as rules spell it", "write it as 2020-01-31"
     elif "KIND" in slip.expected and nearest(written, ["number"]):

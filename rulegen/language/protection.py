@@ -5,7 +5,7 @@ from collections.abc import Iterable
 
 from rulegen.errors import Place, RulegenError
 from rulegen.files import PathLike, explained, refuse_overwriting
-from rulegen.model.fingerprint import has_added_rank, is_edited
+from rulegen.model.fingerprint import is_edited
 from rulegen.model.walk import pinned_leaves
 
 _HELP = "`rulegen compile SPEC` writes the outputs from the rules as they are; --force overwrites"
@@ -44,9 +44,7 @@ def _handiwork(path: PathLike) -> str | None:
         line = error.diagnostic.place.line
         return "text that does not read as rules" + (f" (line {line})" if line else "")
     if is_edited(model):
-        return "rules that were written or edited by hand"
-    if has_added_rank(model):
-        return "the `rank` that was added by hand"
+        return "rules or declarations that were written or edited by hand"
     if pinned_leaves(model):
         return "its pinned rules"
     if model.assertions:

@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from rulegen.errors import RulegenError, quoted
 from rulegen.learning.forest import learn_forest
+from rulegen.learning.scores import with_weighted_scores
 from rulegen.learning.tree import learn_tree
 from rulegen.model.fingerprint import fingerprint
 from rulegen.model.simplify import simplify
@@ -39,6 +40,14 @@ def learn(table: Table, settings: Settings) -> Model:
 def learn_rules(table: Table, settings: Settings) -> Node:
     if settings.is_ensemble:
         return learn_forest(table, settings)
+    root = _tree_or_list(table, settings)
+    if settings.goal != "rank" or table.weights is None:
+        return root
+    positive = label_index(settings.positive or "", table.outcomes.values, "positive")
+    return with_weighted_scores(root, table, positive)
+
+
+def _tree_or_list(table: Table, settings: Settings) -> Node:
     if settings.method in ("id3", "tree") or table.outcomes.kind == "number":
         return learn_tree(table, settings)
     if settings.method == "list":
@@ -111,7 +120,7 @@ def finish(
         model = simplify(with_evidence(model, counts))
         model = replace(model, inputs=used_inputs(model))
     recorded = _recorded(settings) + ((("sample", sample),) if sample else ())
-    learned = Provenance(data, int(counts.sum()), fingerprint(model.root), recorded)
+    learned = Provenance(data, int(counts.sum()), fingerprint(model), recorded)
     return replace(model, learned=learned)
 
 

@@ -6,46 +6,66 @@ Saved files hold them, so the canonical form below is part of the file format.
 from hashlib import sha256
 
 from msgspec import msgpack
+from msgspec.structs import replace
 
 from rulegen.model.types import And, Condition, Decision, Ensemble, Leaf, Model, Node, Test
 from rulegen.model.walk import chain, is_pinned
 
 
-def fingerprint(node: Node) -> str:
-    """Of the tests, outcomes, names and reasons; not of layout, comments, evidence or pins."""
+def fingerprint(model: Model) -> str:
+    """Of the rules, and of the declarations that give them their meaning.
+
+    Known values, labels and untested inputs stay out, since pins and assertions add to them.
+    """
+    tested: set[str] = set()
+    digest = sha256(canonical(model.root, tested))
+    inputs = sorted(
+        (declared.name, declared.kind, sorted({*declared.missing} - {""}))
+        for declared in model.inputs
+        if declared.name in tested
+    )
+    digest.update(msgpack.encode((model.output.name, model.output.positive, inputs)))
+    return digest.hexdigest()[:16]
+
+
+def canonical(node: Node, tested: set[str]) -> bytes:
+    """The tests, outcomes, scores, names and reasons; not layout, comments, evidence or pins.
+
+    The same pass adds the names of the inputs that it meets to `tested`.
+    """
     tokens: list[object] = []
-    add = tokens.append
+    add, meet = tokens.append, tested.add
+
+    def spelt(condition: Condition) -> object:
+        if isinstance(condition, Test):
+            meet(condition.input)
+            return condition.input, condition.operator, condition.value
+        return "and" if isinstance(condition, And) else "or", [*map(spelt, condition.parts)]
 
     def visit(node: Node) -> None:
         # A forest has a million branches, so the usual cases make no call.
         while type(node) is Decision:
             for branch in node.branches:
                 test, then = branch.condition, branch.then
-                add(
-                    (test.input, test.operator, test.value)
-                    if type(test) is Test
-                    else _canonical(test)
-                )
+                if type(test) is Test:
+                    meet(test.input)
+                    add((test.input, test.operator, test.value))
+                else:
+                    add(spelt(test))
                 if type(then) is Leaf:
-                    add((None, then.outcome, then.name, then.reason))
+                    add((None, then.outcome, then.score, then.name, then.reason))
                 else:
                     visit(then)
             node = node.otherwise
         if type(node) is Leaf:
-            add((None, node.outcome, node.name, node.reason))
+            add((None, node.outcome, node.score, node.name, node.reason))
         elif type(node) is Ensemble:
             add(float(node.scale))
             for tree in node.trees:
                 visit(tree.root)
 
     visit(node)
-    return sha256(msgpack.encode(tokens)).hexdigest()[:16]
-
-
-def _canonical(condition: Condition) -> object:
-    if isinstance(condition, Test):
-        return condition.input, condition.operator, condition.value
-    return "and" if isinstance(condition, And) else "or", [*map(_canonical, condition.parts)]
+    return msgpack.encode(tokens)
 
 
 def unpinned(node: Node) -> Node:
@@ -54,18 +74,29 @@ def unpinned(node: Node) -> Node:
     return chain([branch for branch in node.branches if not is_pinned(branch)], node.otherwise)
 
 
+def learned_fingerprint(model: Model) -> str:
+    """What the `learned` line holds until the file is edited."""
+    return fingerprint(replace(model, root=unpinned(model.root)))
+
+
 def is_edited(model: Model) -> bool:
-    """Whether a person wrote or changed the unpinned rules."""
-    return model.learned is None or model.learned.fingerprint != fingerprint(unpinned(model.root))
+    """Whether a person wrote or changed the unpinned rules, or what gives them their meaning."""
+    return model.learned is None or model.learned.fingerprint != learned_fingerprint(model)
 
 
-def has_added_rank(model: Model) -> bool:
-    """Whether a person added the output's `rank`, which no fingerprint covers."""
-    settings = dict(model.learned.settings if model.learned else ())
-    return model.output.positive is not None and "positive" not in settings
+def restamped(old: Model, new: Model) -> Model:
+    """`new`, which is `old` under other names, and counts as edited or stale only if that does."""
+    if not (old.learned or old.counted):
+        return new
+    marks = {mark(old): mark(new) for mark in (fingerprint, learned_fingerprint)}
+    learned, counted = (
+        record and replace(record, fingerprint=marks.get(record.fingerprint, record.fingerprint))
+        for record in (old.learned, old.counted)
+    )
+    return replace(new, learned=learned, counted=counted)
 
 
 def has_fresh_evidence(model: Model) -> bool:
     """Whether the rules are those that the evidence was counted for."""
     counted = model.counted or model.learned
-    return counted is not None and counted.fingerprint == fingerprint(model.root)
+    return counted is not None and counted.fingerprint == fingerprint(model)

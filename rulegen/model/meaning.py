@@ -5,6 +5,7 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import Any, cast
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from rulegen.model.types import (
     And,
@@ -45,7 +46,7 @@ class Answer(Struct, frozen=True):
     rule: Rule
     probabilities: tuple[float, ...] | None = None
     confidence: float | None = None  # the predicted label's share
-    score: float | None = None  # the positive label's share, in a ranking model
+    score: float | None = None  # in a ranking model: the rule's own, or the positive label's share
 
 
 def holds(condition: Condition, row: Row) -> bool:
@@ -66,7 +67,8 @@ def reach(node: Node, row: Row) -> Rule:
 
 def leaf_answer(output: Output, leaf: Leaf) -> Answer:
     """The answer of a rule outside an ensemble, which is the same for every row."""
-    return _answer(output, cast("Label | float", leaf.outcome), leaf, leaf.evidence or ())
+    given = _answer(output, cast("Label | float", leaf.outcome), leaf, leaf.evidence or ())
+    return given if leaf.score is None else replace(given, score=leaf.score)
 
 
 def answer(model: Model, row: Row) -> Answer:

@@ -38,8 +38,8 @@ class _Context(Struct, frozen=True):
 def simplify(model: Model) -> Model:
     """Rules that merge add up their evidence. Pins stay, and so do different names and reasons.
 
-    In a ranking model, rules merge only if their evidence gives the same shares. Comments go with
-    the lines that they are on.
+    In a ranking model, rules merge only if they have the same score of their own, or have none and
+    their evidence gives the same shares. Comments go with the lines that they are on.
     """
     if model.ensemble:
         trees = tuple(
@@ -192,10 +192,11 @@ def _is_plain(condition: Condition) -> bool:
 def _identity(leaf: Leaf, context: _Context) -> Hashable:
     """Equal for leaves that may merge."""
     counts = leaf.evidence or ()
-    if leaf.pinned or (context.keep_shares and not any(counts)):
+    needs_shares = context.keep_shares and leaf.score is None
+    if leaf.pinned or (needs_shares and not any(counts)):
         return object()
-    shares = tuple(count // gcd(*counts) for count in counts) if context.keep_shares else None
-    return leaf.outcome, leaf.name, leaf.reason, shares
+    shares = tuple(count // gcd(*counts) for count in counts) if needs_shares else None
+    return leaf.outcome, leaf.name, leaf.reason, leaf.score, shares
 
 
 def _added(first: Leaf, second: Leaf) -> Leaf:

@@ -50,7 +50,7 @@ class Input(Struct, frozen=True):
 class Output(Struct, frozen=True):
     name: str
     labels: tuple[Label, ...] = ()  # all of one type; none for regression
-    positive: Label | None = None  # a ranking model's score is this label's share
+    positive: Label | None = None  # the label that a ranking model scores
     comments: Comments = NO_COMMENTS
     place: Place = NOWHERE
 
@@ -95,6 +95,7 @@ class Leaf(Struct, frozen=True, gc=False):
     name: str | None = None
     reason: str | None = None
     pinned: bool = False
+    score: float | None = None  # in a ranking model, in place of the evidence's share
     place: Place = NOWHERE
 
 

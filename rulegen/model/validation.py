@@ -184,6 +184,13 @@ class _Checker:
         elif not _fits(leaf.outcome, float):
             message = f"{quoted(self.output.name)} is a number, not {quoted(leaf.outcome)}"
             yield _error("type-mismatch", leaf.place, message, f"write {_SPELLINGS[float]}")
+        if leaf.score is not None and self.output.positive is None:
+            message = "only the rules of a ranking model have a `score`"
+            help = "remove it, or end the `output` line with `rank` and a label"
+            yield _error("bad-scores", leaf.place, message, help)
+        elif leaf.score is not None and not 0 <= leaf.score <= 1:
+            message = f"a `score` is a number from 0 to 1, not {leaf.score}"
+            yield _error("bad-scores", leaf.place, message, "write 31% as 0.31")
         counts = leaf.evidence
         if counts is not None and (len(counts) != (len(self.labels) or 1) or min(counts) < 0):
             message = "evidence is a count of rows for each label, or one count in regression"
@@ -201,6 +208,9 @@ class _Checker:
         for tree in ensemble.trees:
             largest = 0
             for leaf in rules_in(tree.root):
+                if isinstance(leaf, Leaf) and leaf.score is not None:
+                    message = "a tree's leaf has no `score`: the trees' sums give it"
+                    yield _error("bad-scores", leaf.place, message, "remove it")
                 scores = leaf.outcome if isinstance(leaf, Leaf) else None
                 if isinstance(scores, tuple) and len(scores) == width:
                     largest = max(largest, sum(map(abs, scores)))

@@ -114,6 +114,12 @@ def pinned_leaves(model: Model) -> list[Leaf]:
     return [r for root in roots for r in rules_in(root) if isinstance(r, Leaf) and r.pinned]
 
 
+def has_own_scores(model: Model) -> bool:
+    """Whether any rule of a ranking model gives its score outright."""
+    rules = () if model.output.positive is None else rules_in(model.root)
+    return any(isinstance(rule, Leaf) and rule.score is not None for rule in rules)
+
+
 def used_inputs(model: Model) -> tuple[Input, ...]:
     """The inputs that the rules test, in declared order."""
     names: set[str] = set()

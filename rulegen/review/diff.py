@@ -8,7 +8,7 @@ from typing import Any, cast
 from msgspec.structs import replace
 
 from rulegen.language.formatter import format_condition
-from rulegen.model.fingerprint import fingerprint
+from rulegen.model.fingerprint import canonical
 from rulegen.model.formulas import ALWAYS, Box, around_both
 from rulegen.model.meaning import Answer, answer, leaf_answer
 from rulegen.model.regions import Region, rule_regions
@@ -240,5 +240,5 @@ def _same_trees(old: Model, new: Model) -> bool:
     if list(map(repr, old.output.labels)) != list(map(repr, new.output.labels)):
         return False
     first, second = cast(Ensemble, old.ensemble), cast(Ensemble, new.ensemble)
-    trees = [sorted(fingerprint(tree.root) for tree in one.trees) for one in (first, second)]
+    trees = [sorted(canonical(tree.root, set()) for tree in one.trees) for one in (first, second)]
     return first.scale == second.scale and trees[0] == trees[1]

@@ -58,9 +58,10 @@ def remarks(old: Model, new: Model) -> Iterator[str]:
         yield f"{lost} of the old pinned rules {'are' if lost > 1 else 'is'} changed or unpinned"
 
 
-def _pins(model: Model) -> set[tuple[Condition, object]]:
+def _pins(model: Model) -> set[tuple[Condition, object, float | None]]:
     branches = model.root.branches if isinstance(model.root, Decision) else ()
-    return {(pin.condition, cast(Leaf, pin.then).outcome) for pin in filter(is_pinned, branches)}
+    pins = ((pin.condition, cast(Leaf, pin.then)) for pin in filter(is_pinned, branches))
+    return {(condition, leaf.outcome, leaf.score) for condition, leaf in pins}
 
 
 def ranking(output: Output) -> str:

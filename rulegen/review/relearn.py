@@ -1,13 +1,13 @@
 """Carry what people wrote in a rule file over to the rules that are learned again."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import cast
 
 from msgspec.structs import replace
 
-from rulegen.errors import Place, RulegenError, quoted
+from rulegen.errors import Diagnostic, Place, RulegenError, quoted
 from rulegen.language.formatter import has_comments
-from rulegen.model.fingerprint import fingerprint, has_added_rank, is_edited, unpinned
+from rulegen.model.fingerprint import is_edited, learned_fingerprint, unpinned
 from rulegen.model.types import (
     NO_COMMENTS,
     Assertion,
@@ -24,7 +24,7 @@ from rulegen.model.types import (
 )
 from rulegen.model.validation import errors, require_valid
 from rulegen.model.values import missing_values
-from rulegen.model.walk import chain, is_pinned, map_leaves, tests_in
+from rulegen.model.walk import chain, is_pinned, map_leaves, tests_in, used_inputs
 
 _FORCE = "`rulegen compile SPEC` keeps the file as it is, and --force"
 
@@ -39,15 +39,10 @@ def require_no_loss(existing: Model, force: bool) -> None:
     file = Place(existing.output.place.file)
     if is_edited(existing):
         raise RulegenError(
-            "relearning would lose rules that were written or edited by hand",
+            "relearning would lose rules or declarations that were written or edited by hand",
             file,
-            f"move yours to the top and mark them `pinned`; {_FORCE} drops all unpinned rules",
-        )
-    if has_added_rank(existing):
-        raise RulegenError(
-            "relearning would lose the `rank` that was added by hand",
-            existing.output.place,
-            f"to learn a ranking, set `goal: rank` and `positive:`; {_FORCE} drops it",
+            "move your rules to the top and mark them `pinned`, and set `missing:` and"
+            f" `goal: rank` in the spec; {_FORCE} drops all other edits",
         )
     kept = {test.input for test in _tests(_pins(existing), existing.assertions)}
     lost = replace(
@@ -69,26 +64,6 @@ def require_no_loss(existing: Model, force: bool) -> None:
         )
 
 
-def require_same_markers(existing: Model, merged: Model) -> None:
-    """Stops if a value that the file calls missing would become an ordinary one.
-
-    No fingerprint covers the `input` lines, so a marker may have been added by hand.
-    """
-    inputs = {declared.name: declared for declared in merged.inputs}
-    for old in existing.inputs:
-        new = inputs.get(old.name)
-        if (
-            new
-            and new.kind == old.kind
-            and (lost := [m for m in old.missing if m not in new.missing])
-        ):
-            raise RulegenError(
-                f"relearning would lose the missing marker {quoted(lost[0])} of {quoted(old.name)}",
-                old.place,
-                f"list it under `missing:` in the spec; {_FORCE} drops it",
-            )
-
-
 def pins_only(existing: Model) -> Model | None:
     """The pinned rules, and a last rule for the rows that are left to learn from."""
     if not (pins := _pins(existing)):
@@ -106,8 +81,6 @@ def merge(existing: Model, learned: Model) -> Model:
     pins = [replace(pin, then=replace(pin.then, evidence=None)) for pin in _pins(existing)]
     labels = _labels(existing, learned)
     root = _widened(learned.root, len(labels) - len(learned.output.labels))
-    if learned.learned and root is not learned.root:
-        learned = replace(learned, learned=replace(learned.learned, fingerprint=fingerprint(root)))
     merged = replace(
         learned,
         inputs=_inputs(existing, learned),
@@ -118,10 +91,35 @@ def merge(existing: Model, learned: Model) -> Model:
     )
     # The learned rules are valid, so only what was carried over is looked at.
     carried = chain(pins, Leaf(labels[0] if labels else 0.0))
-    for fault in errors(replace(merged, root=carried)):
+    for fault in (*errors(replace(merged, root=carried)), *_changes_of_meaning(existing, merged)):
         message = f"this does not fit the data that was learned from: {fault.message}"
         raise RulegenError(message, fault.place, fault.help, fault.code)
-    return merged
+    if merged.learned is None:
+        return merged
+    # The labels and markers that were carried over are no edit.
+    return replace(merged, learned=replace(merged.learned, fingerprint=learned_fingerprint(merged)))
+
+
+def _changes_of_meaning(existing: Model, merged: Model) -> Iterator[Diagnostic]:
+    """Where pins and assertions would read the same, and yet say something else."""
+    pins = _pins(existing)
+    theirs = {test.input for test in _tests(pins, existing.assertions)}
+    if theirs:  # an input that learned rules tested was declared by the spec, and follows it
+        shared = used_inputs(replace(existing, root=unpinned(existing.root)))
+        theirs -= {declared.name for declared in shared}
+    markers = {declared.name: declared.missing for declared in merged.inputs}
+    for old in (declared for declared in existing.inputs if declared.name in theirs):
+        for marker in (m for m in old.missing if m not in markers[old.name]):
+            message = f"there, {quoted(marker)} does not mean that {quoted(old.name)} is missing"
+            yield Diagnostic(
+                message, old.place, "list it under `missing:` in the spec, or remove it"
+            )
+    for pin in pins if existing.output.positive != merged.output.positive else ():
+        if cast(Leaf, pin.then).score is not None:
+            message = (
+                f"its `score` is for {quoted(existing.output.positive)}, which no longer ranks"
+            )
+            yield Diagnostic(message, pin.place, "remove the score, and set it again afterwards")
 
 
 def _pins(model: Model) -> list[Branch]:

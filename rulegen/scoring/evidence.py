@@ -40,7 +40,7 @@ def with_evidence(model: Model, counts: NDArray[np.int64]) -> Model:
 def with_counts(model: Model, counts: NDArray[np.int64], data: str) -> Model:
     """The model with this evidence, and a record of where it was counted."""
     comments = model.counted.comments if model.counted else NO_COMMENTS
-    counted = Provenance(data, int(counts.sum()), fingerprint(model.root), comments=comments)
+    counted = Provenance(data, int(counts.sum()), fingerprint(model), comments=comments)
     is_implied = model.learned and counted == replace(
         model.learned, settings=(), comments=NO_COMMENTS
     )

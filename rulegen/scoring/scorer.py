@@ -101,6 +101,7 @@ class Scored(Struct, frozen=True):
     predictions: NDArray[Any]  # indexes into the labels, or numbers in regression
     evidence: NDArray[np.int64]  # [rules, labels]
     sums: NDArray[np.int64] | None = None  # [rows, labels] of an ensemble
+    own_scores: NDArray[np.float64] | None = None  # [rules], NaN where a rule has none
 
     def probabilities(self) -> NDArray[np.float64]:
         """[rows, labels]"""
@@ -110,9 +111,13 @@ class Scored(Struct, frozen=True):
         return self._share_of(None if self.output.is_number else self.predictions)
 
     def scores(self) -> NDArray[np.float64]:
-        """The positive label's share, in a ranking model."""
+        """In a ranking model: the rule's own score, or else the positive label's share."""
         positive = self.output.positive
-        return self._share_of(None if positive is None else self.output.labels.index(positive))
+        shares = self._share_of(None if positive is None else self.output.labels.index(positive))
+        if self.own_scores is None:
+            return shares
+        own = self.own_scores[self.rules]
+        return np.where(np.isnan(own), shares, own)
 
     def _share_of(self, labels: NDArray[Any] | int | None) -> NDArray[np.float64]:
         if labels is None:
@@ -137,11 +142,14 @@ class Scorer:
         positions: dict[object, int] = {label: index for index, label in enumerate(labels)}
         self._outcomes = np.zeros(len(self._rules.rules), np.int32 if labels else np.float64)
         self._evidence = np.zeros((len(self._outcomes), len(labels)), np.int64)
+        self._scores = np.full(len(self._outcomes), np.nan)
         for index, rule in enumerate(self._rules.rules):
             if isinstance(rule, Leaf):
                 self._outcomes[index] = positions[rule.outcome] if labels else rule.outcome
                 if labels and rule.evidence:
                     self._evidence[index] = rule.evidence
+                if rule.score is not None:
+                    self._scores[index] = rule.score
         if self._ensemble:
             self.trees = Adder(inputs, [tree.root for tree in self._ensemble.trees])
             votes = [cast(Leaf, leaf).outcome for leaf in self.trees.rules]
@@ -151,7 +159,7 @@ class Scorer:
         rules = self._rules.reached(table)
         predictions = self._outcomes[rules]
         if not self._ensemble:
-            return Scored(self._output, rules, predictions, self._evidence)
+            return Scored(self._output, rules, predictions, self._evidence, None, self._scores)
         sums = self.trees.add(table, self.votes)
         pinned = rules < len(self._outcomes) - 1
         if self._output.is_number:
@@ -159,7 +167,7 @@ class Scorer:
             return Scored(self._output, rules, predictions, self._evidence)
         predictions = np.where(pinned, predictions, sums.argmax(axis=1).astype(np.int32))
         sums[pinned] = self._evidence[rules[pinned]]
-        return Scored(self._output, rules, predictions, self._evidence, sums)
+        return Scored(self._output, rules, predictions, self._evidence, sums, self._scores)
 
 
 def score(model: Model, table: Table) -> Scored:

@@ -88,6 +88,9 @@ class C(Syntax):
             )
         return str(value)
 
+    def score(self, value: float | None) -> str:
+        return "-1" if value is None else self.double(value)
+
     def missing(self, variable: Variable) -> str:
         others = {"text": "NULL", "boolean": "-1", "integer": f"{self.prefix.upper()}_MISSING"}
         return others.get(variable.form, "NAN")

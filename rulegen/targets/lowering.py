@@ -93,7 +93,7 @@ class _Lowering:
             if isinstance(node.outcome, tuple):
                 return _Block(1 + len(node.outcome) - node.outcome.count(0), ending=node)
             size = 2 + len(node.evidence or ()) if self.syntax.detailed else 1
-            return _Block(size, ending=node, name=next(self.names))
+            return _Block(size + self.syntax.scored, ending=node, name=next(self.names))
         if isinstance(node, Ensemble):
             return self.ensemble(node)
         return self.decision(node, role)

@@ -28,7 +28,8 @@ def compile_python(model: Model, options: Options) -> str:
     syntax = _Python(model, options)
     program = lower(syntax)
     kind = type(model.output.labels[0]).__name__ if model.output.labels else "float"
-    fields = [kind, *["str", "str | None"] * options.explain, *["Sequence[int]"] * syntax.counted]
+    fields = [kind, *["str", "str | None"] * options.explain]
+    fields += ["float | None"] * syntax.scored + ["Sequence[int]"] * syntax.counted
     return render_program(
         "python.py.jinja",
         syntax,

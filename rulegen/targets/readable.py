@@ -9,7 +9,7 @@ from rulegen.language.literals import format_value
 from rulegen.model.fingerprint import has_fresh_evidence, is_edited
 from rulegen.model.meaning import leaf_answer
 from rulegen.model.types import Decision, Ensemble, Leaf, Model, Value
-from rulegen.model.walk import branches_in, rules_in, tests_in
+from rulegen.model.walk import branches_in, has_own_scores, rules_in, tests_in
 from rulegen.targets.listing import Entry, Listing, listing
 from rulegen.targets.options import Options
 from rulegen.targets.rendering import render
@@ -124,9 +124,12 @@ def _instructions(model: Model, rules: Listing, wording: Wording) -> list[str]:
         where = "any input" if len(names) == len(model.inputs) > 1 else ", ".join(names)
         lines.append(f"In {where}, {' or '.join(map(wording.value, markers))} also means missing.")
     if model.output.positive is not None:
+        positive = wording.value(model.output.positive)
         share = "the total" if model.ensemble else "a rule's rows"
         lines.append(
-            f"The score is the share of {wording.value(model.output.positive)} in {share}."
+            f"The score, from 0 to 1, ranks cases for {positive}."
+            if has_own_scores(model)
+            else f"The score is the share of {positive} in {share}."
         )
     return lines
 

@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from msgspec.structs import replace
 
 from rulegen.errors import RulegenError, quoted, suggestion
+from rulegen.model.fingerprint import restamped
 from rulegen.model.types import Condition, Decision, Ensemble, Model, Node, Test
 
 
@@ -33,7 +34,8 @@ def renamed(model: Model, names: Mapping[str, str]) -> Model:
 
     inputs = tuple(replace(i, name=names.get(i.name, i.name)) for i in model.inputs)
     output = replace(model.output, name=names.get(model.output.name, model.output.name))
-    return replace(model, inputs=inputs, output=output, root=in_node(model.root), assertions=())
+    fitted = replace(model, inputs=inputs, output=output, root=in_node(model.root), assertions=())
+    return restamped(model, fitted)
 
 
 def _check(model: Model, names: Mapping[str, str]) -> None:

@@ -17,6 +17,7 @@ from msgspec import Struct
 
 from rulegen.model.types import Input, Label, Leaf, Model, Scores, Test, Value
 from rulegen.model.values import missing_values
+from rulegen.model.walk import has_own_scores
 from rulegen.targets.options import Options
 from rulegen.targets.text import comment, identifiers, snake_case
 
@@ -87,6 +88,7 @@ class Syntax(ABC):
         # A detailed answer holds more than the prediction, and the public functions share it.
         self.detailed = options.explain or options.probabilities or self.ranks
         self.counted = self.detailed and not model.output.is_number
+        self.scored = has_own_scores(model)  # then an answer has a score, just before its counts
         self.keeps_total = model.output.is_number  # one integer, rather than a sum for each label
         self.sets: dict[tuple[str, ...], str] = {}
         names = identifiers((i.name for i in model.inputs), self.spell, self.is_reserved)
@@ -123,6 +125,9 @@ class Syntax(ABC):
 
     def outcome(self, value: Label | float) -> str:
         return self.double(float(value)) if self.model.output.is_number else self.literal(value)
+
+    def score(self, value: float | None) -> str:
+        return self.null if value is None else self.double(value)
 
     def comment(self, text: str, longest: int = 70) -> str:
         return comment(text, longest)
@@ -242,6 +247,8 @@ class Syntax(ABC):
             note = f"{pad}{self.remark} {self.comment(about, max(20, 80 - len(pad)))}\n"
         if not self.detailed:
             return f"{note}{pad}return {details[0]}{self.end}"
+        if self.scored:
+            details.append(self.score(leaf.score))
         counts = [self.integer(count) for count in leaf.evidence or ()] if self.counted else None
         return note + self.give_details(details, counts, pad)
 

@@ -123,15 +123,18 @@ class Wording:
 
 
 def evidence(output: Output, leaf: Leaf) -> str:
-    """Such as "421 rows, 97.9% confidence". Empty if the rule has none."""
-    if leaf.evidence is None:
+    """Such as "421 rows, 97.9% confidence". Empty if the rule has no evidence and no score."""
+    if leaf.evidence is None and leaf.score is None:
         return ""
-    answer = leaf_answer(output, leaf)
-    facts = [counted(sum(leaf.evidence), "row")]
+    answer, facts = leaf_answer(output, leaf), []
+    if leaf.score is not None:
+        facts.append(f"score {format_value(leaf.score)}")
+    elif answer.score is not None:
+        facts.append(f"score {answer.score:.3f}")
+    if leaf.evidence is not None:
+        facts.append(counted(sum(leaf.evidence), "row"))
     if answer.confidence is not None:
         facts.append(f"{percent(answer.confidence)} confidence")
-    if answer.score is not None:
-        facts.insert(0, f"score {answer.score:.3f}")
     return ", ".join(facts)
 
 

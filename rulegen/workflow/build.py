@@ -14,7 +14,7 @@ from rulegen.language.protection import protect
 from rulegen.model.types import Decision, Model
 from rulegen.model.walk import is_pinned
 from rulegen.review.check import require_sound
-from rulegen.review.relearn import merge, pins_only, require_no_loss, require_same_markers
+from rulegen.review.relearn import merge, pins_only, require_no_loss
 from rulegen.spec.types import Spec
 from rulegen.tables.spellings import folded
 from rulegen.workflow.history import History, open_history, report_on
@@ -49,8 +49,6 @@ def build(spec: Spec, folder: Path | None = None, force: bool = False) -> Built:
         if existing:
             model = history.recount(merge(existing, model)) if pins else merge(existing, model)
             require_sound(model)
-        if replaced and not force:
-            require_same_markers(replaced, model)
         written = texts(model, outputs, lambda: report_on(model, history))
         validated = validate(spec, history, model, pins)
         difference = _difference(replaced, model) if replaced else None

@@ -188,6 +188,20 @@ def test_evaluation_agrees(both, source, engine, settings):
 
 
 @pytest.mark.parametrize("engine", QUICK)
+def test_a_weighted_ranking_has_the_same_scores(both, engine):
+    settings = Settings("id3", max_depth=2, goal="rank", positive="high", weight="w")
+
+    def question(rows):
+        model = rows.learn(settings)
+        assert " score 0." in format_model(model)
+        return format_model(unnamed(model)), summarise(model, rows.tally(model))
+
+    found, expected = both(engine, question, settings=settings)
+    assert found[0] == expected[0]
+    assert_close(found[1], expected[1])
+
+
+@pytest.mark.parametrize("engine", QUICK)
 def test_a_sample_is_bounded_repeatable_and_recorded(source, engine, monkeypatch):
     monkeypatch.setattr(learn, "MOST_ROWS", 400)
     with open_source(spec_of(source(engine), reading=READING)) as rows:

@@ -28,7 +28,7 @@ def test_formatting_then_parsing_gives_the_same_model():
         model = random_model(rng, **{feature: rng.random() < 0.4 for feature in FEATURES})
         again = parse(format_model(model))
         assert again == model, seed
-        assert fingerprint(again.root) == fingerprint(model.root), seed  # 1.0 is not 1 here
+        assert fingerprint(again) == fingerprint(model), seed  # 1.0 is not 1 here
 
 
 @given(st.text(), st.text())

@@ -25,6 +25,7 @@ HEAD = 'rulegen 1\nmodel m\ninput x: number\ninput n: category {1, 2}\noutput y:
         ("price", 3, 2),
         ("price_forest", 3, 1),
         ("constant", 1, 0),
+        ("ranking", 5, 4),
     ],
 )
 def test_files_of_format_1_open_whole_and_keep_their_fingerprints(name, rules, conditions):
@@ -99,7 +100,7 @@ def test_and_binds_tighter_than_or():
 
 @pytest.mark.parametrize(
     "name", ["order", "android", "iffy", "index", "notes", "trueness", "model", "date", "tree",
-             "rows", "missing", "as", "number", "rank", "output", "età", "名前", "_"],
+             "rows", "missing", "as", "number", "rank", "output", "score", "età", "名前", "_"],
 )  # fmt: skip
 def test_a_word_is_a_name_wherever_a_name_is_due(name):
     model = parse(

@@ -15,6 +15,7 @@ LEARNED = (Path(__file__).parent / "format_1" / "price.rules").read_text()
     ("text", "lost"),
     [
         (LEARNED.replace("80", "81"), "edited by hand"),
+        (LEARNED.replace("area: number", 'area: number missing {"-999"}'), "edited by hand"),
         (LEARNED.replace("if area < 80", "if area < 0: 0 pinned\nelif area < 80"), "pinned"),
         (LEARNED + "assert area > 0 implies price > -1", "assertions"),
         ("# Ask before changing.\n" + LEARNED, "comments"),
@@ -29,15 +30,12 @@ def test_work_by_hand_is_overwritten_only_by_force(tmp_path, name, text, lost):
     protect([tmp_path / name], [], force=True)
 
 
-@pytest.mark.parametrize(
-    ("ending", "leaf", "lost"), [(" rank 1", "", "`rank`"), ("", " pinned", "pinned")]
-)
-def test_edits_that_no_fingerprint_covers_are_protected(tmp_path, ending, leaf, lost):
-    rules = f"output y: 0, 1{ending}\ntree:\n    always: (1, 2){leaf}\n"
-    mark = fingerprint(parse(f"rulegen 1\nmodel m\n{rules}").root)
+def test_a_pin_inside_a_tree_is_protected(tmp_path):
+    rules = "output y: 0, 1\ntree:\n    always: (1, 2) pinned\n"
+    mark = fingerprint(parse(f"rulegen 1\nmodel m\n{rules}"))
     path = tmp_path / "a.rules"
     path.write_text(f'rulegen 1\nmodel m\nlearned "{mark}" from "a.csv" rows 3\n{rules}')
-    with pytest.raises(RulegenError, match=lost):
+    with pytest.raises(RulegenError, match="pinned"):
         protect([path], [])
 
 

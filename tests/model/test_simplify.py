@@ -131,3 +131,13 @@ def test_evidence_stays_true_and_every_rule_is_reached():
         simple = simplify(counted(model, rows))
         assert simple == counted(simple, rows), seed
         assert all(rule.evidence[0] for rule in rules_in(simple.root)), seed
+
+
+def test_rules_merge_by_their_own_scores_whatever_their_evidence():
+    rules = """if x < 1: 0 score 0.2 [0: 1]
+elif x < 2: 0 score 0.2 [0: 1, 1: 1]
+elif x < 3: 0 score 0.5 [0: 1, 1: 1]
+else: 0 [0: 1, 1: 1]"""
+    simple = simplify(parse(HEAD.replace("0, 1", "0, 1 rank 1") + rules))
+    found = [(rule.score, rule.evidence) for rule in rules_in(simple.root)]
+    assert found == [(0.2, (2, 1)), (0.5, (1, 1)), (None, (1, 1))]

@@ -1,4 +1,5 @@
 import random
+import re
 
 import pytest
 from msgspec.structs import replace
@@ -6,12 +7,12 @@ from msgspec.structs import replace
 from rulegen.errors import RulegenError
 from rulegen.language.formatter import format_model
 from rulegen.language.parser import parse
-from rulegen.model.fingerprint import fingerprint, is_edited, unpinned
+from rulegen.model.fingerprint import is_edited, learned_fingerprint
 from rulegen.model.meaning import answer
 from rulegen.model.types import Provenance
 from rulegen.model.validation import errors
 from rulegen.model.walk import rules_in
-from rulegen.review.relearn import merge, pins_only, require_no_loss, require_same_markers
+from rulegen.review.relearn import merge, pins_only, require_no_loss
 from tests.support.models import all_rows, random_model
 
 REVIEWED = """# Owned by the credit team.
@@ -42,7 +43,7 @@ else: "approve" ["approve": 8]
 
 def as_learned(text):
     model = parse(text)
-    return replace(model, learned=Provenance("d.csv", 15, fingerprint(unpinned(model.root))))
+    return replace(model, learned=Provenance("d.csv", 15, learned_fingerprint(model)))
 
 
 def test_pins_and_assertions_stay_with_their_comments_inputs_and_labels():
@@ -59,6 +60,8 @@ def test_pins_and_assertions_stay_with_their_comments_inputs_and_labels():
     ("before", "after", "words"),
     [
         ("income < 10", "income < 11", "edited by hand"),
+        ("income: number", 'income: number missing {"-1"}', "edited by hand"),
+        ('"decline", "refer"', '"decline", "refer" rank "refer"', "edited by hand"),
         ("elif", "# why ten?\nelif", "comments"),
         ('["approve": 7]', '["approve": 7]  # fine', "comments"),
         ("income: number", "income: number  # gross", "comments"),
@@ -77,12 +80,29 @@ def test_even_force_drops_no_pin():
         require_no_loss(parse(REVIEWED.replace('else: "approve"', 'else: "approve" pinned')), True)
 
 
-def test_a_marker_is_kept_or_else_stops_relearning():
+def test_a_marker_that_is_no_value_is_kept_and_is_no_edit():
     existing = parse(REVIEWED.replace("income: number", 'income: number missing {"?", "-1"}'))
-    merged = merge(existing, parse(RELEARNED))
+    merged = merge(existing, as_learned(RELEARNED))
     assert merged.inputs[0].missing == ("?",)
-    with pytest.raises(RulegenError, match='marker "-1"'):
-        require_same_markers(existing, merged)
+    assert not is_edited(parse(format_model(merged)))
+
+
+def test_a_pin_never_loses_a_marker_of_its_own_input():
+    existing = parse(REVIEWED.replace("age: number", 'age: number missing {"-1"}'))
+    assert merge(existing, parse(RELEARNED)).inputs[1].missing == ("-1",)
+    with pytest.raises(RulegenError, match='"-1" does not mean that "age" is missing'):
+        merge(existing, parse(RELEARNED.replace("income", "age")))
+
+
+def test_a_pin_keeps_its_score_while_the_same_label_ranks():
+    def ranking(text, label):
+        return parse(re.sub("(?m)^output .*", rf'\g<0> rank "{label}"', text))
+
+    existing = ranking(REVIEWED.replace("as minors", "score 0.9 as minors"), "decline")
+    assert rules_in(merge(existing, ranking(RELEARNED, "decline")).root)[0].score == 0.9
+    for learned in (ranking(RELEARNED, "approve"), parse(RELEARNED)):
+        with pytest.raises(RulegenError, match="`score`"):
+            merge(existing, learned)
 
 
 def test_a_pin_that_no_longer_fits_the_data_is_an_error():

@@ -246,6 +246,14 @@ def test_each_kind_of_model_gets_the_parts_that_fit_it(opened, body, sections):
         assert page.locator("h2").all_inner_texts() == sections
 
 
+def test_a_ranking_shows_the_score_of_each_rule(opened):
+    rules = "if x < 2: 1 score 0.31 [1: 1]\nelif x < 3: 2 [1: 1, 2: 3]\nelse: 2"
+    model = parse(f"rulegen 1\nmodel m\ninput x: number\noutput y: 1, 2 rank 2\n{rules}")
+    with opened(model, table_of(model, pl.DataFrame({"x": [1, 2, 3], "y": [1, 2, 2]}))) as page:
+        assert page.locator("#rules td:last-child").all_inner_texts() == ["0.31", "0.75", "-"]
+        assert "score 0.31" in page.locator("#tree").inner_text()
+
+
 def test_any_model_is_drawn_with_every_row_under_one_rule():
     features = ("ensemble", "regression", "ranking", "evidence", "pins")
     for seed in range(40):

@@ -3,6 +3,8 @@
 import random
 from datetime import date
 
+from msgspec.structs import replace
+
 from rulegen.model.types import (
     And,
     Branch,
@@ -52,6 +54,16 @@ def forest(roots, output=AB, scale=1.0, inputs=(X,)):
 
 def stump(threshold, below, above):
     return Decision((Branch(Test("x", "<", threshold), Leaf(below)),), Leaf(above))
+
+
+def scored(rest):
+    """Pins that score by themselves, by their evidence and not at all, before the `rest`."""
+    leaves = [Leaf("a", (1, 1), score=0.0), Leaf("b", score=1e-7), Leaf("b", (1, 2)), Leaf("a")]
+    pins = [
+        Branch(Test("x", "<", float(n)), replace(leaf, pinned=True))
+        for n, leaf in enumerate(leaves)
+    ]
+    return Model("m", (X,), replace(AB, positive="b"), Decision(tuple(pins), rest))
 
 
 def awkward_names():
@@ -127,6 +139,8 @@ CASES = {
     ),
     "chain of 300 in a forest": lambda: chain_in_a_tree(300),
     "100 labels": many_labels,
+    "own scores": lambda: scored(Leaf("a", (3, 1))),
+    "own scores before trees": lambda: scored(forest([stump(9.0, (1, 2), (3, 1))]).root),
 }
 LARGE_CASES = {
     "1,500 stumps": lambda: forest(

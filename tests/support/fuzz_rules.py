@@ -61,7 +61,7 @@ def try_reading(text):
     except RulegenError as error:
         assert error.diagnostic.place.line and str(error)
         return "refused"
-    fingerprint(model.root)
+    fingerprint(model)
     list(map(str, errors(model)))
     formatted = format_model(model)
     again = parse(formatted)

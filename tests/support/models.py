@@ -67,6 +67,7 @@ MARKERS = {
     "boolean": ("?",),
     "date": ("?", "1970-01-01"),
 }
+SCORES = (0.0, 1.0, 0.5, 0.31, 0.30000000000000004, 9.901e-7)
 REMARKS = (" a remark", "", " if x: */ {{y}} \\", "# é")
 
 # Close together, so that tests overlap often, and few, so that every row can be tried.
@@ -107,9 +108,11 @@ def random_model(
     maker = _Maker(rng, small, inputs, comments, branches)
     output = maker.output(regression, ranking)
     counted = evidence or ranking
+    scored = output.positive is not None and rng.random() < 0.7
 
     def leaf():
-        return maker.leaf(output, counted)
+        made = maker.leaf(output, counted)
+        return replace(made, score=rng.choice(SCORES)) if scored and rng.random() < 0.6 else made
 
     if ensemble:
         trees = [maker.node(depth, lambda: maker.scores(output)) for _ in range(rng.randint(1, 5))]

@@ -106,3 +106,8 @@ def test_users_text_never_becomes_markup():
 @pytest.mark.parametrize(("share", "shown"), [(1, "100%"), (0.99999, "99.9%"), (1e-6, "0.1%")])
 def test_percentages_do_not_round_to_certainty(share, shown):
     assert percent(share) == shown
+
+
+def test_a_rule_shows_its_own_score_with_or_without_evidence():
+    page = text('always: "no" score 0.0004', '"no", "yes" rank "yes"')
+    assert "(score 0.0004)" in page and "share" not in page

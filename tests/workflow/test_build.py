@@ -126,10 +126,17 @@ def test_a_hand_edit_stops_the_build_and_compile_keeps_it(cli, spec):
     assert not is_edited(rulegen.load("m.rules"))
 
 
-def test_a_rank_added_by_hand_stops_the_build(cli, spec):
-    cli("build", spec())
-    edit('output y: "p", "q"', 'output y: "p", "q" rank "q"')
-    assert "goal: rank" in cli("build", "m.yaml", status=2).stderr
+@pytest.mark.parametrize(
+    ("line", "added"),
+    [('output y: "p", "q"', ' rank "q"'), ("input amount: number", ' missing {"-999"}')],
+)
+def test_a_declaration_edited_by_hand_is_lost_only_by_force(cli, spec, line, added):
+    cli("build", spec("validate: none"))
+    edit(line, line + added)
+    assert "edited by hand" in cli("build", "m.yaml", status=2).stderr
+    assert "edited by hand" in cli("learn", "m.yaml", "-o", "m.rules", status=2).stderr
+    cli("build", "m.yaml", "--force")
+    assert not is_edited(rulegen.load("m.rules"))
 
 
 @pytest.mark.parametrize("options", [[], ["--force"], ["--out", "elsewhere"]])

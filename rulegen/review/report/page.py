@@ -7,7 +7,9 @@ from msgspec import to_builtins
 from msgspec.structs import replace
 
 from rulegen.errors import RulegenError
-from rulegen.model.types import Condition, Model, Value
+from rulegen.model.meaning import leaf_answer
+from rulegen.model.types import Condition, Leaf, Model, Value
+from rulegen.model.walk import rules_in
 from rulegen.review.evaluate import evaluate, wording
 from rulegen.review.report import form
 from rulegen.review.report.classes import looks
@@ -39,6 +41,10 @@ def report(model: Model, table: Table, rivals: Iterable[Column] = ()) -> str:
         result=result,
         cautions=wording.cautions(result, with_values=False),
         listing=listing(model, model.root),
+        scores=[
+            leaf_answer(model.output, rule).score if isinstance(rule, Leaf) else None
+            for rule in rules_in(model.root)
+        ],
         root=None if model.ensemble else outline(model, replace(table, inputs=columns)),
         importance=importance(model, table),
         looks=looks(result.labels),

@@ -99,7 +99,10 @@ class _Query:
         names, output = self.names, self.model.output
         results = {names.prediction: self._each(lambda answer: answer.prediction, self._winner)}
         if output.positive is not None:
-            results[names.score] = self._shares(output.labels.index(output.positive))
+            positive = output.labels.index(output.positive)
+            results[names.score] = self._each(
+                lambda answer: answer.score, lambda: self._share(self.votes[positive])
+            )
         if self.options.explain:
             reasons = [rule.reason if isinstance(rule, Leaf) else None for rule in self.rules]
             nothing = self.dialect.null_text
