@@ -24,7 +24,7 @@ def driver(module: str, extra: str) -> Any:
     except ImportError:
         raise RulegenError(
             f"this needs the Python package {module}, which is not installed",
-            help=f'install it with: pip install "rulegen[{extra}]"',
+            help=f'in your clone of rulegen, run: pip install ".[{extra}]"',
         ) from None
 
 

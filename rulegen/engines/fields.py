@@ -110,13 +110,15 @@ class Surveyor:
         For the rest, `decide` gets the count of each text, as a file would spell it.
         """
         stored = self.stored(at)
+        # In SQLite and MySQL, a boolean is a small integer, which may be a rating or a count.
+        is_doubtful = stored.family == "boolean" and not self.dialect.as_boolean
+        if is_doubtful and (kind == "number" or self._counts_of(at, stored.sql).keys() - {0, 1}):
+            stored = replace(stored, family="integer")
         own = {"integer": "number", "number": "number", "date": "date"}.get(stored.family)
         if own and kind in (None, own):
             return self._ordered(at, name, cast(Kind, own), stored, markers)
         sql = self._comparable(stored)
-        if at not in self._counts:
-            self._counts[at] = self._distinct(sql)
-        counts = self._counts[at]
+        counts = self._counts_of(at, sql)
         spelt = {raw: _spelling(raw, stored) for raw in counts}
         texts: Counter[str] = Counter()
         for raw, count in counts.items():
@@ -133,6 +135,11 @@ class Surveyor:
             sql = self.tactics.bounded(sql, max(len(str(raw).encode()) for raw in data))
         codes = {raw: int(code) for raw, code in data.items()}
         return Field(column, f"v{at}", sql, codes, counts, len(counts) <= MOST_TEXTS)
+
+    def _counts_of(self, at: int, sql: str) -> dict[Raw, int]:
+        if at not in self._counts:
+            self._counts[at] = self._distinct(sql)
+        return self._counts[at]
 
     def _ordered(
         self, at: int, name: str, kind: Kind, stored: Stored, markers: Sequence[str]

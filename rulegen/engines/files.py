@@ -5,6 +5,7 @@ The copy comes from rulegen's own reader, so a large file means what a small one
 
 import glob
 from collections.abc import Collection, Iterator, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import cast
 
@@ -34,7 +35,8 @@ def file_relation(
     as_text: Collection[str],
 ) -> Relation:
     if all(map(is_parquet, paths)):
-        return described(tactics, name, _parquet(tactics, paths, is_partitioned=len(paths) > 1))
+        parquet = described(tactics, name, _parquet(tactics, paths, is_partitioned=len(paths) > 1))
+        return replace(parquet, categories=_categorical(paths[0], parquet))
     copy = _Copy(paths, reading, wanted, as_text)
     folder = Path(cast(DuckDB, tactics.connection).scratch.name)
     while (parts := copy.write(folder)) is None:
@@ -63,6 +65,20 @@ def _parquet(tactics: Tactics, paths: Sequence[Path], is_partitioned: bool) -> s
     # Left to itself, DuckDB makes a column of each folder named like year=2024.
     option = "union_by_name = true" if is_partitioned else "hive_partitioning = false"
     return f"read_parquet([{files}], {option})"
+
+
+def _categorical(path: Path, relation: Relation) -> Collection[int]:
+    """DuckDB reads a frame's categories as plain text."""
+    if all(column.family != "text" for column in relation.columns):
+        return ()
+    import polars as pl
+
+    with suppress(pl.exceptions.PolarsError):  # DuckDB reads some types that polars does not
+        schema = pl.scan_parquet(path.absolute(), glob=False).collect_schema()
+        return [
+            at for at, dtype in enumerate(schema.dtypes()) if dtype in (pl.Categorical, pl.Enum)
+        ]
+    return ()
 
 
 class _Copy:

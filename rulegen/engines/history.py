@@ -23,6 +23,7 @@ from rulegen.tables.loading import declarations
 from rulegen.tables.matching import Matcher, needed_inputs
 from rulegen.tables.notation import AmbiguityError, BadValueError, Notation
 from rulegen.tables.table import Column
+from rulegen.tables.training import require_one_role
 from rulegen.targets.sql.dialect import groups
 
 Item = TypeVar("Item")
@@ -104,24 +105,26 @@ class Typer:
         own = replace(own, type=kind or (None if own.type == "ignore" else own.type))
         if own.type is None and at in self.relation.categories:
             own = replace(own, type="category")
+        is_typed, is_text = self.relation.is_typed, self.relation.holds_text(at)
         step(f"typing {name}")
         return self.surveyor.field(
             at,
             name,
             own.type,
             own.missing,
-            lambda counts: infer(name, counts, own, self.notation, self.relation.is_typed),
+            lambda counts: infer(name, counts, own, self.notation, is_typed, is_text),
         )
 
     def classes(self, at: int, task: str | None) -> Field:
         name, own, is_typed = self.names.names[at], self.declared[at], self.relation.is_typed
+        is_text = self.relation.holds_text(at)
         task = "classification" if at in self.relation.categories else task
         return self.surveyor.field(
             at,
             name,
             "category",
             own.missing,
-            lambda counts: infer_target(name, counts, own, self.notation, task, is_typed),
+            lambda counts: infer_target(name, counts, own, self.notation, task, is_typed, is_text),
         )
 
     def matched(self, wanted: Input, is_target: bool = False) -> Field:
@@ -217,9 +220,7 @@ def read_history(
     typer = Typer(source, [target], [] if is_regression else [target])
     declared = declarations(typer.names, source.reading, must_exist=True)
     target_at, weight_at = typer.find(target), None if weight is None else typer.find(weight)
-    if declared[target_at].type == "ignore" or weight_at == target_at:
-        role = "the weight" if weight_at == target_at else "ignored"
-        raise RulegenError(f"the target {quoted(target)} is also {role}", declared[target_at].place)
+    require_one_role(target, declared[target_at], weight_at == target_at)
     history = typer.labelled(
         lambda: (
             typer.inferred(target_at, "number") if is_regression else typer.classes(target_at, task)

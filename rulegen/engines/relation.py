@@ -27,6 +27,12 @@ class Relation(Struct, frozen=True):
     pointed: Collection[int] = ()  # columns whose format always writes a decimal point
     categories: Collection[int] = ()  # columns that the file itself declares so
 
+    def holds_text(self, at: int) -> bool:
+        """By design. A table of nothing but text was imported from a file, and reads like one."""
+        if not self.is_typed or self.columns[at].family != "text":
+            return False
+        return at in self.categories or any(column.family != "text" for column in self.columns)
+
 
 def described(tactics: Tactics, name: str, sql: str) -> Relation:
     connection = tactics.connection

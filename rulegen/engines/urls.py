@@ -16,7 +16,8 @@ from rulegen.errors import RulegenError, quoted
 _EMBEDDED = {"sqlite": SQLite, "duckdb": DuckDB}
 _SERVERS = {"postgresql": PostgreSQL, "postgres": PostgreSQL, "mysql": MySQL, "mariadb": MySQL}
 # Up to the last @ of the address, since people rarely escape one within a password.
-_PASSWORD = re.compile(r"(?<=://)([^:/@]*:)([^?]*|.*)(?=@)", re.DOTALL)
+_PASSWORD = re.compile(r"(?<=://)([^:/]*:)([^?]*|.*)(?=@)", re.DOTALL)
+_OPTIONS = re.compile(r"(://[^/]*/[^?@]*\?\w+=)(.*)")
 _NAMED_SECRET = re.compile(r"(?:password|passwd|pwd|token|secret)=([^&;]*)", re.IGNORECASE)
 _VARIABLE = re.compile(r"\$\{(\w+)\}")
 
@@ -30,10 +31,13 @@ def expanded(url: str) -> tuple[str, list[str]]:
                 f"the URL uses the environment variable {found[1]}, which is not set"
             )
         before, after = url[: found.start()], url[found.end() :]
-        is_part = ("://" in before and "@" in after and "@" not in before) or before.endswith("=")
+        is_login = "://" in before and "@" in after and ("@" not in before or after[0] == "@")
+        is_part = is_login or before.endswith("=")
         return quote(os.environ[found[1]], safe="") if is_part else os.environ[found[1]]
 
     filled = _VARIABLE.sub(variable, url)
+    # An @ among the options would pass for the end of a password.
+    filled = _OPTIONS.sub(lambda found: found[1] + found[2].replace("@", "%40"), filled)
     secrets = _NAMED_SECRET.findall(filled)
     if found := _PASSWORD.search(filled):
         escaped = quote(unquote(found[2]), safe="")

@@ -10,6 +10,7 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 import pytest
+from sqlalchemy import make_url
 
 import rulegen
 from rulegen.engines import fields, paths
@@ -172,7 +173,7 @@ def test_a_file_too_large_for_memory_goes_to_duckdb(tmp_path, monkeypatch, caplo
     assert rulegen.learn(tmp_path / "large.csv", "y", **TREE) == expected
     assert "too large for memory" in caplog.text
     monkeypatch.setitem(sys.modules, "duckdb", None)
-    with pytest.raises(RulegenError, match=r"rulegen\[duckdb\]"):
+    with pytest.raises(RulegenError, match=r"\.\[duckdb\]"):
         rulegen.learn(tmp_path / "large.csv", "y", **TREE)
 
 
@@ -213,3 +214,45 @@ def test_a_standalone_spark_master_with_two_workers(tmp_path, monkeypatch):
     assert rulegen.loads(done.stdout).root == EXPECTED
     for worker in ("worker1", "worker2"):
         assert any("Finished task" in log.read_text() for log in Path(worker).glob("*/*/stderr"))
+
+
+@pytest.mark.parametrize(
+    "url",
+    [
+        "postgresql://me@team:p@ss@db:5432/x",
+        "postgresql://me@team:${SECRET}@db:5432/x",
+        "postgresql://db:5432/x?user=me@team&password=p@ss",
+    ],
+)
+def test_no_part_of_a_password_passes_for_the_host(url, monkeypatch):
+    monkeypatch.setenv("SECRET", "p@ss")
+    filled, secrets = expanded(url)
+    parsed = make_url(filled)
+    assert (parsed.host, parsed.port) == ("db", 5432)
+    assert (parsed.password or parsed.query["password"]) == "p@ss"
+    assert "p@ss" in secrets
+
+
+@pytest.mark.parametrize("engine", ["sqlite", "duckdb"])
+def test_digits_that_a_database_holds_as_text_stay_text(engine, tmp_path):
+    frame = pl.DataFrame({"x": ["1", "2"], "n": [1, 1], "y": ["0", "1"]})
+    with open_source(spec_of(store(engine, frame, tmp_path))) as history:
+        model = history.learn(Settings("id3"))
+    assert (model.inputs[0].values, model.output.labels) == (("1", "2"), ("0", "1"))
+
+
+def test_parquets_categories_are_categories_in_duckdb_too(tmp_path):
+    frame = pl.DataFrame({"x": [*map(str, range(30))], "y": ["a", "b"] * 15})
+    frame.cast({"x": pl.Categorical}).write_parquet(tmp_path / "a.parquet")
+    model = rulegen.learn(tmp_path / "*.parquet", "y", method="id3")
+    assert model.inputs[0].kind == "category"
+    assert model.root == rulegen.learn(tmp_path / "a.parquet", "y", method="id3").root
+
+
+@pytest.mark.parametrize(("values", "kind"), [((0, 1), "boolean"), ((0, 1, 2, 3), "number")])
+def test_a_boolean_column_that_holds_ratings(tmp_path, values, kind):
+    with closing(sqlite3.connect(tmp_path / "a.db")) as file, file:
+        file.execute("CREATE TABLE t (x BOOLEAN, y TEXT)")
+        file.executemany("INSERT INTO t VALUES (?, ?)", [(x, "ab"[x == 1]) for x in values])
+    with open_source(spec_of(Database(f"sqlite:///{tmp_path}/a.db", "t"))) as history:
+        assert history.inputs()[0].kind == kind

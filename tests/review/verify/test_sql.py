@@ -84,4 +84,4 @@ def test_what_is_missing_is_named(cli, verify, monkeypatch):
     assert "cannot run SQL on Snowflake" in cli(*command, "snowflake", status=2).stderr
     assert "the database is SQLite" in verify("mysql", database="sqlite://", status=2)
     monkeypatch.setitem(sys.modules, "duckdb", None)
-    assert 'pip install "rulegen[duckdb]"' in cli(*command, "duckdb", status=2).stderr
+    assert 'pip install ".[duckdb]"' in cli(*command, "duckdb", status=2).stderr
