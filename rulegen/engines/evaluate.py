@@ -1,7 +1,6 @@
 """Run a model inside an engine, and bring back only counts."""
 
 from collections import Counter
-from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -28,13 +27,20 @@ from rulegen.targets.sql import compile_sql
 
 
 def _read_for(
-    model: Model, source: Source, weight: str | None = None, extra: Sequence[str] = ()
+    model: Model, source: Source, weight: str | None = None, by: str | None = None
 ) -> History:
     inputs, output = needed_inputs([model]), output_as_input([model])
     wanted = [output, *inputs]
     typer = Typer(source, [i.name for i in wanted], [i.name for i in wanted if i.kind != "number"])
     history = typer.labelled(lambda: typer.matched(output, is_target=True))
-    return typer.completed(replace(history, inputs=typer.inputs_of(model)), weight, extra)
+    history = replace(history, inputs=typer.inputs_of(model))
+    # As in memory, an input is grouped as the model reads it, with its markers and spellings.
+    for field in (*history.inputs, history.target):
+        if field.column.name == by:
+            return replace(
+                typer.completed(history, weight, ()), extra=(replace(field, alias="e0"),)
+            )
+    return typer.completed(history, weight, [] if by is None else [by])
 
 
 def _routed(model: Model, history: History, *others: Field | None) -> tuple[Model, str]:
@@ -78,7 +84,7 @@ def recount(model: Model, source: Source) -> Model:
 def tally(
     model: Model, source: Source, *, weight: str | None = None, by: str | None = None
 ) -> Tally:
-    history = _read_for(model, source, weight, [] if by is None else [by])
+    history = _read_for(model, source, weight, by)
     step("evaluating")
     target, output, dialect = history.target, model.output, history.tactics.dialect
     w = "w" if history.weight else dialect.double(1.0)
