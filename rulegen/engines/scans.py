@@ -97,10 +97,12 @@ class Scans:
         leaf = self._router.outcome(root)
         label = "0" if history.target.column.is_ordered else code_of(history, history.target)
         base = f"({self._tactics.dialect.wide_integer.format(leaf)} * {self._classes} + {label})"
-        filters = [f"{leaf} >= 0"] * isinstance(root, Decision) + ["w > 0"] * bool(history.weight)
+        is_early = isinstance(root, Decision) and self._tactics.filters_by_case
+        filters = [f"{leaf} >= 0"] * is_early + ["w > 0"] * bool(history.weight)
         rows = history.select(history.target, history.weight, *fields)
         rest = f"AS base, r.* FROM ({rows}) AS r WHERE {' AND '.join(filters) or '1 = 1'}"
-        return self._tactics.once(f"{base} * {width}", rest)
+        rows = self._tactics.once(f"{base} * {width}", rest)
+        return rows if is_early else f"SELECT * FROM ({rows}) AS r WHERE base >= 0"
 
     def _grouped(
         self, rows: str, slots: Sequence[str], values: Sequence[str], width: int, kind: type

@@ -45,6 +45,7 @@ def _listed(numbers: NDArray[Any]) -> str:
 class Tactics(ABC):
     settings: tuple[str, ...] = ()
     nesting = 48  # of CASEs. Only the smaller side of a split nests, so this is never reached.
+    filters_by_case = True  # else rows are dropped by the CASE's result, one step later
     days: str  # from a date to a double
 
     def __init__(self, connection: Connection) -> None:
@@ -225,7 +226,11 @@ class _MySQL(Tactics):
 
 
 class _Spark(Tactics):
+    filters_by_case = False  # planning such a filter takes many seconds for a few hundred nodes
     days = "CAST(UNIX_DATE({0}) AS DOUBLE)"
+
+    def once(self, column: str, rest: str) -> str:
+        return f"SELECT EXPLODE(ARRAY({column})) {rest}"  # a plain column is copied into each use
 
     def _array(self, array: NDArray[Any]) -> str:
         kind = "DOUBLE" if array.dtype.kind == "f" else "INT"

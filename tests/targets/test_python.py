@@ -81,6 +81,8 @@ def test_numbers_are_doubles_before_they_are_compared(threshold, value, expected
 
 @needs("python3.9")
 def test_it_runs_on_python_3_9(monkeypatch):
+    if subprocess.run(["python3.9", "-V"], capture_output=True).returncode:
+        pytest.skip("python3.9 is only a version manager's stand-in")
     monkeypatch.setenv("RULEGEN_PYTHON", "python3.9")
     models = {name: build() for name, build in CASES.items()} | dict(
         enumerate(random_models(3, 20))
