@@ -1,16 +1,15 @@
 """Rules over fields, written by the same compiler that writes a user's SQL."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from functools import cache
 from typing import cast
 
 import numpy as np
-from msgspec.structs import replace
 
 from rulegen.engines.fields import Field, Raw, as_double
 from rulegen.engines.history import History
-from rulegen.model.types import Condition, Decision, Ensemble, Input, Leaf, Node, Test
-from rulegen.model.walk import rules_in
+from rulegen.model.types import Condition, Input, Leaf, Node, Test
+from rulegen.model.walk import map_tests, rules_in
 from rulegen.targets.sql.cases import case
 from rulegen.targets.sql.conditions import Conditions
 
@@ -54,25 +53,7 @@ def translated(node: Node, fields: Iterable[Field]) -> Node:
         raws = dict.fromkeys(raw for value in test.values for raw in known.get(value, ()))
         return Test(field.alias, "in" if test.operator in ("==", "in") else "not in", tuple(raws))
 
-    return with_tests(node, translate)
-
-
-def with_tests(node: Node, change: Callable[[Test], Test]) -> Node:
-    def changed(condition: Condition) -> Condition:
-        if isinstance(condition, Test):
-            return change(condition)
-        return replace(condition, parts=tuple(map(changed, condition.parts)))
-
-    if isinstance(node, Decision):
-        branches = tuple(
-            replace(b, condition=changed(b.condition), then=with_tests(b.then, change))
-            for b in node.branches
-        )
-        return replace(node, branches=branches, otherwise=with_tests(node.otherwise, change))
-    if isinstance(node, Ensemble):
-        trees = tuple(replace(tree, root=with_tests(tree.root, change)) for tree in node.trees)
-        return replace(node, trees=trees)
-    return node
+    return map_tests(node, translate)
 
 
 class Router:

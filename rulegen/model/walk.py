@@ -104,6 +104,24 @@ def map_leaves(node: Node, change: Callable[[int, Leaf], Leaf]) -> Node:
     return visit(node)
 
 
+def map_tests(node: Node, change: Callable[[Test], Test]) -> Node:
+    def changed(condition: Condition) -> Condition:
+        if isinstance(condition, Test):
+            return change(condition)
+        return replace(condition, parts=tuple(map(changed, condition.parts)))
+
+    if isinstance(node, Decision):
+        branches = tuple(
+            replace(b, condition=changed(b.condition), then=map_tests(b.then, change))
+            for b in node.branches
+        )
+        return replace(node, branches=branches, otherwise=map_tests(node.otherwise, change))
+    if isinstance(node, Ensemble):
+        trees = tuple(replace(tree, root=map_tests(tree.root, change)) for tree in node.trees)
+        return replace(node, trees=trees)
+    return node
+
+
 def is_pinned(branch: Branch) -> bool:
     return isinstance(branch.then, Leaf) and branch.then.pinned
 

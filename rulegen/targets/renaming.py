@@ -7,7 +7,8 @@ from msgspec.structs import replace
 
 from rulegen.errors import RulegenError, quoted, suggestion
 from rulegen.model.fingerprint import restamped
-from rulegen.model.types import Condition, Decision, Ensemble, Model, Node, Test
+from rulegen.model.types import Model
+from rulegen.model.walk import map_tests
 
 
 def renamed(model: Model, names: Mapping[str, str]) -> Model:
@@ -16,25 +17,10 @@ def renamed(model: Model, names: Mapping[str, str]) -> Model:
         return model
     _check(model, names)
 
-    def in_condition(condition: Condition) -> Condition:
-        if isinstance(condition, Test):
-            return replace(condition, input=names.get(condition.input, condition.input))
-        return replace(condition, parts=tuple(map(in_condition, condition.parts)))
-
-    def in_node(node: Node) -> Node:
-        if isinstance(node, Decision):
-            branches = tuple(
-                replace(b, condition=in_condition(b.condition), then=in_node(b.then))
-                for b in node.branches
-            )
-            return replace(node, branches=branches, otherwise=in_node(node.otherwise))
-        if isinstance(node, Ensemble):
-            return replace(node, trees=tuple(replace(t, root=in_node(t.root)) for t in node.trees))
-        return node
-
+    root = map_tests(model.root, lambda t: replace(t, input=names.get(t.input, t.input)))
     inputs = tuple(replace(i, name=names.get(i.name, i.name)) for i in model.inputs)
     output = replace(model.output, name=names.get(model.output.name, model.output.name))
-    fitted = replace(model, inputs=inputs, output=output, root=in_node(model.root), assertions=())
+    fitted = replace(model, inputs=inputs, output=output, root=root, assertions=())
     return restamped(model, fitted)
 
 
