@@ -116,24 +116,26 @@ def _number(value: Any) -> float:
 
 
 @helper
-def _sort_out(step: Any, sets: NDArray[np.uint8], values: NDArray[Any], rows: NDArray[Any]) -> int:
+def _sort_out(
+    step: Any, sets: NDArray[np.uint8], values: NDArray[Any], rows: Any, spare: Any
+) -> int:
     """Moves the rows that pass to the front, with no branch to mispredict, and counts them."""
-    limit, sign, takes_missing, start = (
-        step["limit"],
-        step["sign"],
-        step["takes_missing"],
-        step["set"],
-    )
-    passed = 0
+    limit, sign, start = step["limit"], float(step["sign"]), step["set"]
+    takes_missing, passed = step["takes_missing"], 0
     for index in range(len(rows)):
         row = rows[index]
-        if start < 0:
-            passes = (sign * values[row] <= limit) | (takes_missing & (values[row] != values[row]))
-        else:
+        if start >= 0:
             code = int(values[row])
             passes = (sets[np.uint64(start + (code >> 3))] >> (code & 7) & 1 == 1) == (sign > 0)
-        rows[index], rows[np.uint64(passed)] = rows[np.uint64(passed)], row
+        elif takes_missing:
+            passes = not sign * values[row] > limit
+        else:
+            passes = sign * values[row] <= limit
+        rows[np.uint64(passed)] = spare[np.uint64(index - passed)] = row
         passed += int(passes)
+    failed = rows[passed:]
+    for index in range(len(failed)):
+        failed[index] = spare[index]
     return passed
 
 
@@ -144,6 +146,7 @@ def add_scores(
     scores: NDArray[np.int64],
     block: NDArray[np.float64],
     rows: NDArray[np.uint16],
+    spare: NDArray[np.uint16],
     waiting: NDArray[np.int64],
     sums: NDArray[np.int64],
 ) -> None:
@@ -162,16 +165,17 @@ def add_scores(
             jump, end = waiting[groups, 0], waiting[groups, 1]
             while jump >= 0:
                 step = program.steps[jump]
-                middle = first + _sort_out(
-                    step, program.sets, block[step["input"]], rows[first:end]
-                )
+                values = block[step["input"]]
+                middle = first + _sort_out(step, program.sets, values, rows[first:end], spare)
                 # The rows that fail the parts of one `and` lie side by side, and go on as one.
                 joins = groups > 0 and waiting[groups - 1, 0] == step["no"]
                 if middle < end and not joins:
                     waiting[groups, 0], waiting[groups, 1] = step["no"], end
                     groups += 1
                 jump, end = step["yes"] if middle > first else -1, middle
-            for row in rows[first:end]:
-                for label in range(sums.shape[1]):
-                    sums[row, label] += scores[~jump, label]
+            for label in range(sums.shape[1] if first < end else 0):
+                score = scores[~jump, label]
+                if score != 0:
+                    for row in rows[first:end]:
+                        sums[row, label] += score
             first = end

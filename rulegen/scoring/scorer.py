@@ -58,8 +58,11 @@ class Adder:
             for line, column in zip(block, columns, strict=True):
                 data = column.data[span]
                 line[:] = data if column.is_ordered else lookups[column.name][data]
-            rows, waiting = np.empty(count, np.uint16), np.empty((count + 1, 2), np.int64)
-            kernel(self._program, starts, scores, block, rows, waiting, sums[span])
+            (rows, spare), waiting = (
+                np.empty((2, count), np.uint16),
+                np.empty((count + 1, 2), np.int64),
+            )
+            kernel(self._program, starts, scores, block, rows, spare, waiting, sums[span])
 
         in_parallel(add_block, range(0, table.rows, block_rows), steps)
         return sums
@@ -138,7 +141,7 @@ class Scorer:
     def __init__(self, model: Model) -> None:
         self._output, self._ensemble = model.output, model.ensemble
         inputs, labels = used_inputs(model), model.output.labels
-        self._rules = Adder(inputs, [model.root])
+        self._rules = Adder(inputs if isinstance(model.root, Decision) else (), [model.root])
         positions: dict[object, int] = {label: index for index, label in enumerate(labels)}
         self._outcomes = np.zeros(len(self._rules.rules), np.int32 if labels else np.float64)
         self._evidence = np.zeros((len(self._outcomes), len(labels)), np.int64)
