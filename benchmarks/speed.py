@@ -54,7 +54,7 @@ def forest(folder):
     for name in ("tables/adult.csv", "tables/magic.csv", "large/flights.csv.gz"):
         frame = read(folder / name)
         target, repeats = frame.columns[-1], 1 if len(frame) > 100_000 else 3
-        # Numbered categories: scikit-learn is slower still on one-hot columns.
+        # Numbered categories: scikit-learn is slower on one-hot columns, and YDF on text.
         x = frame.drop(columns=target).apply(
             lambda c: c if pd.api.types.is_numeric_dtype(c) else pd.factorize(c)[0]
         )
@@ -72,7 +72,7 @@ def forest(folder):
             Path(name).name,
             best_time(partial(rulegen.learn, frame, target, **options), max(repeats, 2)),
             best_time(partial(peer.fit, x, frame[target]), repeats),
-            best_time(partial(other.train, frame, verbose=0), repeats),
+            best_time(partial(other.train, x.join(frame[target]), verbose=0), repeats),
         )
 
 

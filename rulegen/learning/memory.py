@@ -85,6 +85,7 @@ class MemoryCounter:
                 members,
                 self._matrix[group[0]],
                 read_only(feature.column.data if feature.column.is_ordered else _NOTHING),
+                feature.single,
                 splits,
                 chosen,
                 feature.edges.searchsorted(splits.lows[chosen], "right"),

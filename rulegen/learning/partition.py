@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from rulegen.kernels import Kernel, helper
 from rulegen.learning.bins import MISSING_BIN
-from rulegen.learning.counting import Floats, Ints, Splits
+from rulegen.learning.counting import Flags, Floats, Ints, Splits
 from rulegen.learning.histogram import Members
 
 
@@ -16,6 +16,7 @@ def partition(
     members: Members,
     bins: NDArray[Any],
     values: Floats,
+    single: Flags,
     splits: Splits,
     chosen: Ints,
     cut_bins: Ints,
@@ -40,6 +41,8 @@ def partition(
             cut_bin = cut_bins[index]
             for line in range(len(child_of_bin)):
                 child_of_bin[line] = line > cut_bin
+            if cut_bin > 0 and single[cut_bin - 1]:
+                cut_bin = -1  # all of that bin goes left
         child_of_bin[MISSING_BIN] = splits.missing_children[split]
         for member in listed:
             child_of_bin[splits.member_bins[member]] = splits.member_children[member]

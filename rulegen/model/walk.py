@@ -141,11 +141,16 @@ def has_own_scores(model: Model) -> bool:
 def used_inputs(model: Model) -> tuple[Input, ...]:
     """The inputs that the rules test, in declared order."""
     names: set[str] = set()
-    for branch in branches_in(model.root):
-        if isinstance(branch.condition, Test):
-            names.add(branch.condition.input)
-        else:
-            names.update(test.input for test in tests_in(branch.condition))
+    pins = model.root.branches if isinstance(model.root, Decision) else ()
+    parts = (
+        [Decision(pins, Leaf(0)), *(t.root for t in model.ensemble.trees)]
+        if model.ensemble
+        else [model.root]
+    )
+    for part in parts:
+        names.update(test.input for b in branches_in(part) for test in tests_in(b.condition))
+        if names.issuperset(declared.name for declared in model.inputs):
+            break  # a forest's first few trees usually test them all
     return tuple(declared for declared in model.inputs if declared.name in names)
 
 
