@@ -1,3 +1,3 @@
-from rulegen.cli import main
+from rulegen.cli import run
 
-main(prog_name="rulegen")
+run()

@@ -1,5 +1,6 @@
 """The `rulegen` command. Each subcommand is a module here, imported only when it is called."""
 
+import gc
 import os
 import sys
 from importlib import import_module
@@ -69,3 +70,14 @@ def main() -> None:
 
     Exit status: 0 fine, 1 findings, 2 bad input, 3 undecided.
     """
+
+
+def run() -> None:
+    """The installed command. Its many objects live until it ends, so collecting them is wasted."""
+    gc.set_threshold(200_000, 50, 50)
+    # numba would spend a fifth of a second loading it, and no kernel uses it.
+    sys.modules.setdefault("scipy.linalg", None)  # type: ignore[arg-type]
+    try:
+        main(prog_name="rulegen")
+    finally:
+        gc.freeze()

@@ -10,6 +10,7 @@ from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import suppress
 from itertools import chain, islice
+from typing import TypeVar
 
 from msgspec.structs import replace
 
@@ -20,6 +21,8 @@ from rulegen.tables.options import Reading
 from rulegen.tables.rectangles import Rectangles
 from rulegen.tables.spellings import folded
 from rulegen.tables.text import DataFile, lines_of
+
+Item = TypeVar("Item")
 
 BLOCK_BYTES = 2**23
 STREAMED_BLOCK_BYTES = 2**21
@@ -55,22 +58,24 @@ class DelimitedFile:
 
     def batches(self, as_text: Collection[int] | None) -> Iterator[Batch]:
         """Columns outside `as_text` may come as numbers. None asks for all as text."""
-        batches = self._batches(as_text)
+        return self._ahead(self._batches(as_text))
+
+    def _ahead(self, items: Iterator[Item]) -> Iterator[Item]:
+        """In a large file, the next item is made while the caller works on this one."""
         if self.size < STREAMED_BLOCK_BYTES:
-            yield from batches
+            yield from items
             return
         from concurrent.futures import ThreadPoolExecutor
 
-        # The next block is parsed while the caller works on this one.
         with ThreadPoolExecutor(1) as pool:
-            coming = pool.submit(next, batches, None)
-            while batch := coming.result():
-                coming = pool.submit(next, batches, None)
-                yield batch
+            coming = pool.submit(next, items, None)
+            while (item := coming.result()) is not None:
+                coming = pool.submit(next, items, None)
+                yield item
 
     def _batches(self, as_text: Collection[int] | None) -> Iterator[Batch]:
         size = STREAMED_BLOCK_BYTES if as_text is None else BLOCK_BYTES
-        blocks = _with_blank_ends_apart(self.file.blocks(size))
+        blocks = self._ahead(_with_blank_ends_apart(self.file.blocks(size)))
         grid = self.grid.restarted()
         line = 1
         is_large = False

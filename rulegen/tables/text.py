@@ -37,8 +37,7 @@ class DataFile:
         with self.open() as file:
             decoder = None
             rest = b""
-            while block := file.read(size):
-                block += file.readline(_LONGEST_LINE)
+            while block := _to_line_end(file, size):
                 # ASCII reads alike in UTF-8 and cp1252, so only other bytes tell which this is.
                 if decoder is None and (self._encoding or not block.isascii()):
                     name = self._encoding or encoding_of(_whole_characters(block), self.name)
@@ -68,6 +67,17 @@ class DataFile:
     def lines(self) -> Iterator[str]:
         for block in self.blocks(_LINE_BLOCK_BYTES):
             yield from lines_of(block)
+
+
+def _to_line_end(file: BinaryIO, size: int) -> bytes:
+    """That many bytes and the rest of their last line. Finding its end first saves a copy."""
+    if isinstance(file, gzip.GzipFile):
+        return file.read(size) + file.readline(_LONGEST_LINE)
+    start = file.tell()
+    file.seek(start + size)
+    size += len(file.readline(_LONGEST_LINE))
+    file.seek(start)
+    return file.read(size)
 
 
 def lines_of(block: bytes) -> io.StringIO:
