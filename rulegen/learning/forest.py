@@ -22,6 +22,8 @@ from rulegen.spec.settings import Settings
 from rulegen.tables.table import Table
 
 DEFAULT_TREES = 50
+# Splits far below chance add leaves, and no accuracy.
+_HURDLE = 0.5
 # Trees grow together in batches of about this many rows, to share the trips through Python.
 _BATCH_ROWS = 600_000
 _BATCH_TREES = 25
@@ -35,6 +37,7 @@ def learn_forest(table: Table, settings: Settings) -> Ensemble:
     policy = Policy(
         settings.max_depth,
         settings.min_rows or (REGRESSION_MIN_ROWS if objective.is_regression else 1),
+        hurdle=None if objective.is_regression else _HURDLE,
         wide_windows=False,
         class_weights=objective.class_weights(),
     )
