@@ -18,6 +18,7 @@ if TYPE_CHECKING:
 
 _MOST_LINES = 150
 _MOST_COLUMNS = 15
+_MOST_REGIONS = 5
 
 
 @click.command("build")
@@ -50,7 +51,7 @@ def _paragraphs(built: Built) -> Iterator[str]:
     if built.difference:
         from rulegen.cli.diff import render
 
-        yield f"Compared with the rule file before:\n{render(built.difference).rstrip()}"
+        yield f"Compared with the rule file before:\n{render(built.difference, _MOST_REGIONS).rstrip()}"
     if built.validated:
         yield _validation(built.validated)
     yield "Wrote " + ", ".join(map(str, built.written))

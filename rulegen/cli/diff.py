@@ -38,13 +38,13 @@ def command(
     Exit status: 0 equivalent, 1 different, 2 bad input, 3 undecided.
     """
     difference = api.diff(old, new, data, **reading)
-    emit(to_json(difference) if as_json else render(difference, show_all))
+    emit(to_json(difference) if as_json else render(difference, None if show_all else _SHOWN))
     raise SystemExit(_STATUS[difference.result])
 
 
-def render(difference: Difference, show_all: bool = False) -> str:
+def render(difference: Difference, most: int | None = _SHOWN) -> str:
     changes = difference.changes
-    shown = changes if show_all else changes[:_SHOWN]
+    shown = changes[:most]
     facts = [*difference.declarations, *(f"note: {remark}" for remark in difference.remarks)]
     blocks = ["\n".join(_change(change)) for change in shown]
     if len(shown) < len(changes):
