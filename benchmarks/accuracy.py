@@ -92,7 +92,11 @@ def theirs(estimator: Any, training: Table, test: Table, ranks: bool = False) ->
 
 
 def their_tuned_regressor(training: Table, test: Table) -> Result:
-    prices = {"ccp_alpha": training.outcomes.data.var() * np.geomspace(1e-6, 1e-2, 13)}
+    # Pruning a full tree takes it minutes, so splits worth a fiftieth of the price are not grown.
+    prices = [
+        {"ccp_alpha": [price], "min_impurity_decrease": [price / 50]}
+        for price in training.outcomes.data.var() * np.geomspace(1e-6, 1e-2, 13)
+    ]
     tree = DecisionTreeRegressor(random_state=0)
     search = GridSearchCV(tree, prices, scoring="neg_mean_squared_error", n_jobs=THREADS)
     return theirs(search, training, test)
