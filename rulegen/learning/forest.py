@@ -37,7 +37,7 @@ def learn_forest(table: Table, settings: Settings) -> Ensemble:
     policy = Policy(
         settings.max_depth,
         settings.min_rows or (REGRESSION_MIN_ROWS if objective.is_regression else 1),
-        hurdle=None if objective.is_regression else _HURDLE,
+        hurdle=None if objective.is_regression or settings.prune == "none" else _HURDLE,
         wide_windows=False,
         class_weights=objective.class_weights(),
     )

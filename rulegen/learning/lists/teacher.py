@@ -52,7 +52,9 @@ class Teacher:
         target = Column("class", "category", examples.classes.astype(np.int32), classes)
         weights = examples.weights if np.ptp(examples.weights) else None
         self._table = replace(examples.table, target=target, weights=weights)
-        forest = learn_forest(self._table, Settings(method="forest", trees=_TREES, seed=seed))
+        forest = learn_forest(
+            self._table, Settings("forest", prune="none", trees=_TREES, seed=seed)
+        )
         inputs = tuple(column.as_input() for column in self._table.inputs)
         self._forest = Model("teacher", inputs, Output("class", classes), forest)
         self.real_share = 1 / (1 + math.sqrt(_EVEN_ROWS / self._table.rows))
