@@ -25,7 +25,7 @@ DEFAULT_TREES = 50
 # Splits far below chance add leaves, and no accuracy.
 _HURDLE = 0.5
 # Trees grow together in batches of about this many rows, to share the trips through Python.
-_BATCH_ROWS = 600_000
+_BATCH_ROWS = 1_250_000
 _BATCH_TREES = 25
 
 
