@@ -95,7 +95,12 @@ def scaling(folder, rows, factor):
     show("Parquet to a tree", "seconds", "peak MB")
     small = from_parquet(folder, rows)
     show(f"{rows:,} rows", *small)
-    large = from_parquet(folder, rows * factor)
+    # Making rows up is slow, so the rest are copies, moved a little to keep their numbers distinct.
+    first = pl.read_parquet(folder / "history.parquet")
+    for copy in range(1, factor):
+        moved = first.with_columns(pl.col(r"^x\d$") + copy * 1e-6)
+        moved.write_parquet(folder / f"history{copy}.parquet", compression="snappy")
+    large = learned(folder, "data: history*.parquet")
     show(f"{rows * factor:,} rows", *large)
     show("ratio", large[0] / small[0], large[1] / small[1])
 
