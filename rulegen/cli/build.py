@@ -51,7 +51,7 @@ def _paragraphs(built: Built) -> Iterator[str]:
     if built.difference:
         from rulegen.cli.diff import render
 
-        yield f"Compared with the rule file before:\n{render(built.difference, _MOST_REGIONS).rstrip()}"
+        yield "Compared with the rule file before:\n" + render(built.difference, _MOST_REGIONS)
     if built.validated:
         yield _validation(built.validated)
     yield "Wrote " + ", ".join(map(str, built.written))

@@ -180,6 +180,36 @@ def _cut_in_order(
 
 
 @helper
+def _order_by_share(
+    runs: Runs, first: int, slot: int, slots: Ints, criterion: Criterion, order: Ints, keys: Floats
+) -> None:
+    """Most of a many-valued column's values hold none or all of a class, and need no sorting."""
+    none = some = 0
+    for entry in range(first, first + len(order)):
+        group = _share(runs.stats[entry], slot, slots, criterion)[0]
+        none += int(group == 0)
+        some += int(group == 1)
+    low, middle, high = 0, none, none + some
+    for entry in range(first, first + len(order)):
+        group, share = _share(runs.stats[entry], slot, slots, criterion)
+        place = low if group == 0 else middle if group == 1 else high
+        order[place], keys[place] = entry, share
+        low, middle, high = low + int(group == 0), middle + int(group == 1), high + int(group == 2)
+    sort_by_key(keys[none:], order[none:], some)
+
+
+@helper
+def _share(stats: Floats, slot: int, slots: Ints, criterion: Criterion) -> tuple[int, float]:
+    """0, 1 or 2 for none, some or all of the class, and its share; in regression, the mean."""
+    if criterion.is_regression:
+        return 1, stats[SUM] / stats[WEIGHT]
+    weight = 0.0
+    for other in slots:
+        weight += stats[other]
+    return int(stats[slot] > 0.0) + int(stats[slot] >= weight), stats[slot] / weight
+
+
+@helper
 def _cut_into_sets(
     runs: Runs,
     run: int,
@@ -200,14 +230,7 @@ def _cut_into_sets(
         sort_by_key(workspace.slot_keys, slots, len(slots))
     best = np.inf
     for slot in slots[:orders]:
-        for index in range(len(order)):
-            stats = runs.stats[missing + 1 + index]
-            weight = 0.0
-            for other in slots:
-                weight += stats[other]
-            part = stats[SUM] if criterion.is_regression else stats[slot]
-            workspace.order_keys[index], order[index] = part / weight, missing + 1 + index
-        sort_by_key(workspace.order_keys, order, len(order))
+        _order_by_share(runs, missing + 1, slot, slots, criterion, order, workspace.order_keys)
         remainder, on_left, missing_child, _ = _scan(
             runs, missing, order, total, slots, tolerance, criterion, workspace.sides
         )

@@ -1,6 +1,9 @@
 """From a table and settings to a finished model."""
 
-from collections.abc import Callable, Sequence
+import gc
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, nullcontext
+from functools import partial
 
 import numpy as np
 from msgspec.structs import asdict, replace
@@ -31,10 +34,22 @@ def learn(table: Table, settings: Settings) -> Model:
         raise RulegenError(f"{quoted(output.name)} holds a number beyond {_LARGEST:g}")
     if table.weights is not None and not 1 / _LARGEST < table.weights.max() < _LARGEST:
         table = replace(table, weights=table.weights / table.weights.max())
-    root = learn_rules(table, settings)
-    return finish(
-        root, table.inputs, output, settings, table.name, lambda m: count_evidence(m, table)
-    )
+    with _without_collecting() if settings.is_ensemble else nullcontext():
+        root = learn_rules(table, settings)
+        count = partial(count_evidence, table=table)
+        return finish(root, table.inputs, output, settings, table.name, count)
+
+
+@contextmanager
+def _without_collecting() -> Iterator[None]:
+    """A forest's many small objects would set off searches for cycles through the whole program."""
+    was_collecting = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_collecting:
+            gc.enable()
 
 
 def learn_rules(table: Table, settings: Settings) -> Node:
