@@ -22,6 +22,8 @@ import rulegen
 from benchmarks.common import RULEGEN, THREADS, process, scratch, show
 from benchmarks.shapes import SHAPES
 
+CUT_OFF = 124  # The exit status of `timeout`.
+
 COMMANDS = [
     "init t.csv --target y",
     "build m.yaml --out built",
@@ -110,11 +112,18 @@ def time_function(name, settings):
     print(seconds, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024)
 
 
-def measure(name, settings, folder):
+def measure(name, settings, folder, limit):
+    """Seconds and peak megabytes, or nothing if the limit cut it off."""
+    limited = ["timeout", str(limit)]
     if name in COMMANDS:
-        return process([RULEGEN, *name.split()], statuses=(0, 1, 3), cwd=folder)
+        command = [*limited, RULEGEN, *name.split()]
+        found = process(command, statuses=(0, 1, 3, CUT_OFF), cwd=folder)
+        return found if found[0] < limit else ()
     child = [sys.executable, "-m", "benchmarks", "--child", name, json.dumps(settings), folder]
-    return tuple(map(float, subprocess.check_output(child, text=True).split()))
+    done = subprocess.run([*limited, *child], stdout=subprocess.PIPE, text=True, check=False)
+    if done.returncode != CUT_OFF:
+        done.check_returncode()
+    return tuple(map(float, done.stdout.split()))
 
 
 def set_up(frame, settings, folder):
@@ -128,7 +137,7 @@ def set_up(frame, settings, folder):
     )
 
 
-def run(shape, only):
+def run(shape, only, limit):
     make, settings, sizes = SHAPES[shape]
     names = [n for n in (*COMMANDS, *FUNCTIONS) if not only or any(word in n for word in only)]
     before = {}
@@ -140,11 +149,11 @@ def run(shape, only):
         with scratch() as folder:
             set_up(make(size), chosen, Path(folder))
             for name in names:
-                found = measure(name, chosen, folder)
+                found = measure(name, chosen, folder, limit)
                 growth = (
                     f"{a / b:.1f}x" for a, b in zip(found, before.get(name, ()), strict=False)
                 )
-                show(name[:43], *found, *growth)
+                show(name[:43], *found or [f"over {limit}"], *growth)
                 before[name] = found
 
 
@@ -152,6 +161,7 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--shapes", nargs="+", choices=SHAPES, default=list(SHAPES))
     parser.add_argument("--only", nargs="+", metavar="WORD")
+    parser.add_argument("--limit", type=int, default=120, metavar="SECONDS")
     parser.add_argument("--child", nargs=3, help=argparse.SUPPRESS)
     arguments = parser.parse_args()
     logging.disable(logging.WARNING)
@@ -160,4 +170,4 @@ if __name__ == "__main__":
             time_function(arguments.child[0], json.loads(arguments.child[1]))
     else:
         for shape in arguments.shapes:
-            run(shape, arguments.only)
+            run(shape, arguments.only, arguments.limit)
