@@ -69,13 +69,21 @@ def case(conditions: Conditions, root: Node, results: Sequence[Lines], nesting: 
     return [*lines, "END"]
 
 
+def checked_case(conditions: Conditions, root: Node, results: Sequence[Lines]) -> Lines:
+    """The same, after a check of each input in the engines that convert anything."""
+    lines, refusals = case(conditions, root, results), indented(conditions.refusals())
+    if isinstance(root, Decision):
+        return [lines[0], *refusals, *lines[1:]]
+    return ["CASE", *refusals, *indented(around("ELSE ", lines, "")), "END"] if refusals else lines
+
+
 def _when(*tests: str) -> Lines:
     return [f"WHEN {chained(tests, ' AND ')} THEN "]
 
 
 def rule_number(conditions: Conditions, root: Node) -> Lines:
     """The position, from 1, of the rule that a row reaches."""
-    return case(conditions, root, [[str(n + 1)] for n in range(len(rules_in(root)))])
+    return checked_case(conditions, root, [[str(n + 1)] for n in range(len(rules_in(root)))])
 
 
 def lookup(key: str, results: Sequence[Lines]) -> Lines:

@@ -69,6 +69,23 @@ class Conditions:
         """A number or date input, NULL where it is missing."""
         return self._reading(declared).clean
 
+    def refusals(self) -> list[str]:
+        """WHENs that stop the query at a value that the engine would take for another."""
+        lines = []
+        for name, declared in self.inputs.items():
+            kind = "number" if declared.holds_integers else declared.kind
+            if self.typed or kind not in self.dialect.misfits:
+                continue
+            column = self.columns[name]
+            tests = [self.dialect.misfits[kind].format(column)]
+            if words := [*map(self.dialect.text, self._word_markers(declared))]:
+                tests.append(_among(self.dialect.printed.format(column), words, False).text)
+            message = self.dialect.text(f"a value of {name} is not a {kind}")
+            lines += (
+                line.format(" AND ".join(tests), message, column) for line in self.dialect.refusal
+            )
+        return lines
+
     def _condition(self, condition: Condition, guarded: bool = True) -> _Sql:
         if isinstance(condition, Test):
             key = (condition, guarded)

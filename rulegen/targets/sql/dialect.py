@@ -57,6 +57,12 @@ class Dialect:
     # Where NaN is above every number, it passes the tests that infinity passes.
     impostors: ClassVar[Mapping[Kind, tuple[Value, str]]] = {}
 
+    # Where a conversion never fails: the test for a value that is neither blank nor of the type,
+    # and the lines of a WHEN that stops the query if the test `{0}` holds.
+    # There, `{1}` is the message and `{2}` the column.
+    misfits: ClassVar[Mapping[Kind, str]] = {}
+    refusal: tuple[str, ...] = ()
+
     null_number = "CAST(NULL AS DOUBLE)"
     null_text = "CAST(NULL AS VARCHAR)"
 

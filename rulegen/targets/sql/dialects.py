@@ -12,6 +12,7 @@ from rulegen.model.types import Kind, Value
 from rulegen.targets.sql.dialect import UNSAFE, Dialect, chained, is_short, shortest
 
 Impostors: TypeAlias = Mapping[Kind, tuple[Value, str]]
+_NO_BOOLEAN = "LOWER({0}) NOT IN ('true', 'false', '1', '0', '1.0', '0.0', '')"
 
 
 def _escaped(value: str, also: str = "") -> str:
@@ -32,6 +33,13 @@ class SQLite(Dialect):
         "number": (0.0, "CAST(NULLIF({0}, '') AS REAL)"),
         "date": (date.min, "NULLIF(SUBSTR({0}, 1, 10), '')"),
     }
+    misfits: ClassVar[Mapping[Kind, str]] = {
+        # Beside a NUMERIC value, a text becomes a number only if all of it spells one.
+        "number": "CAST({0} AS NUMERIC) <> NULLIF({0}, '')",
+        "date": "NULLIF({0}, '') NOT LIKE '____-__-__%'",
+        "boolean": _NO_BOOLEAN,
+    }
+    refusal = ("WHEN {0}", "  THEN JSON_EXTRACT(0, {1})")  # the error for a bad path quotes it
     null_number = null_text = "NULL"
     name_quotes = "``"  # in double quotes, an unknown name would silently become a string
     # Before 3.46 the parser's stack has 100 places: a CASE takes six, and a parenthesis three.
@@ -128,6 +136,15 @@ class MySQL(Dialect):
     printed = as_text
     # NULLIF(x, '') would take the number 0 for missing.
     impostors: ClassVar[Impostors] = {"number": (0.0, "IF(LENGTH({0}), CAST({0} AS DOUBLE), NULL)")}
+    misfits: ClassVar[Mapping[Kind, str]] = {
+        # A numeric column's character set is binary, which spares it the pattern.
+        "number": "CHARSET({0}) <> 'binary' AND {0} NOT REGEXP"
+        " '^( *[-+]?([0-9]+[.]?|[.][0-9])[0-9]*([eE][-+]?[0-9]+)? *)?$'",
+        "date": "CHARSET({0}) <> 'binary' AND {0} NOT REGEXP '^$|^[0-9]{{4}}(-[0-9][0-9]){{2}}'",
+        "boolean": _NO_BOOLEAN,
+    }
+    # The error for an overflow quotes its expression.
+    refusal = ("WHEN IF({0},", "  EXP(999 + LENGTH({1})), 0) THEN NULL")
     name_quotes = "``"
     null_number = null_text = "NULL"
     longest_name = 64
@@ -168,6 +185,8 @@ class SQLServer(Dialect):
         "number": (0.0, "IIF(DATALENGTH({0}) > 0, CAST({0} AS FLOAT), NULL)"),
         "date": (date(1900, 1, 1), "IIF(DATALENGTH({0}) > 0, CAST({0} AS DATE), NULL)"),
     }
+    misfits: ClassVar[Mapping[Kind, str]] = {"boolean": _NO_BOOLEAN}
+    refusal = ("WHEN IIF({0},", "  CAST(CONCAT({1}, {2}) AS INT), 0) = 1 THEN NULL")
     null_number, null_text = "CAST(NULL AS FLOAT)", "CAST(NULL AS NVARCHAR)"
     name_quotes = "[]"
     longest_name = 128

@@ -10,7 +10,15 @@ from rulegen.model.walk import rule_names, rules_in, used_inputs
 from rulegen.progress import note
 from rulegen.targets.options import Options
 from rulegen.targets.rendering import render
-from rulegen.targets.sql.cases import Lines, around, case, indented, lookup, rule_number, votes
+from rulegen.targets.sql.cases import (
+    Lines,
+    around,
+    checked_case,
+    indented,
+    lookup,
+    rule_number,
+    votes,
+)
 from rulegen.targets.sql.columns import added_names, alias
 from rulegen.targets.sql.conditions import Conditions, column_names
 from rulegen.targets.sql.dialect import chained, groups
@@ -66,7 +74,7 @@ class _Query:
             if self.model.output.positive is not None:
                 note("this SQL expression gives the label alone; add --table to get `score` too")
             predictions = self._each(lambda answer: answer.prediction, self._winner)
-            return "\n".join(case(self.conditions, root, predictions)) + "\n"
+            return "\n".join(checked_case(self.conditions, root, predictions)) + "\n"
         results = self._results()
         steps = self._vote_columns(ensemble) if ensemble and self.votes else {}
         if len(results) > 1 and len(self.rules) > 1:
@@ -74,7 +82,9 @@ class _Query:
             key = alias(self.dialect, self.names.rule_number)
             columns = {name: lookup(key, each) for name, each in results.items()}
         else:
-            columns = {name: case(self.conditions, root, each) for name, each in results.items()}
+            columns = {
+                name: checked_case(self.conditions, root, each) for name, each in results.items()
+            }
         # A fence also stops filters from reaching the table, so it is kept for costly repeats.
         repeats = ensemble is not None and (len(results) > 1 or len(self.votes) > 2)
         return render(

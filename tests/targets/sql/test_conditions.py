@@ -6,16 +6,19 @@ from datetime import date
 
 import pytest
 
+from rulegen.engines.connection import QueryError
 from rulegen.engines.urls import connect
+from rulegen.language.parser import parse
 from rulegen.model.types import Input
 from rulegen.targets.options import Options
 from rulegen.targets.registry import compile_model
 from tests.support.cases import X, one_test
-from tests.support.engines import url_of
+from tests.support.engines import ENGINES, url_of
 
 MARKED = Input("x", "number", missing=("?",))
 TEXT, FLAG, DAY = Input("x", "category", ("a", "é")), Input("x", "boolean"), Input("x", "date")
 YES_NO, CODE = Input("x", "category", ("No", "Yes")), Input("x", "category", (1, 2))
+LENIENT = ("sqlite", "mysql")
 LAST = date(2024, 1, 31)
 NOCASE = "(provider = icu, locale = 'und-u-ks-level2', deterministic = false)"
 
@@ -110,3 +113,47 @@ def test_sqlite_reads_every_threshold_to_the_last_bit():
     with connect("sqlite://") as connection:
         read = [connection.run(f"SELECT {connection.dialect.number(v)}")[0][0] for v in values]
     assert read == values
+
+
+@pytest.mark.parametrize("engine", ENGINES)
+@pytest.mark.parametrize(
+    ("test", "fitting", "misfits"),
+    [
+        ((X, "<", 5.0), "'4', '-.5', '+4.', '1e-3', ' 4 '", ["$1,200", "1,5", "1.2.3", "-", "NA"]),
+        ((MARKED, "is missing"), "'?', ''", ["NA"]),
+        ((DAY, "<=", LAST), "'2024-01-31', '2020-01-01 10:00:00'", ["31/01/2020", "soon"]),
+        ((FLAG, "==", True), "'True', '1'", ["maybe"]),
+    ],
+)
+def test_a_word_never_becomes_a_prediction(engine, test, fitting, misfits):
+    expression = compile_model(one_test(*test), Options("sql", engine))
+    kind = "STRING" if engine == "spark" else "TEXT"
+    assert answers(engine, kind, expression, fitting) == {"a"}
+    for misfit in misfits:
+        with pytest.raises(QueryError, match="x is not a" if engine in LENIENT else None):
+            answers(engine, kind, expression, f"'{misfit}'")
+
+
+@pytest.mark.parametrize("engine", LENIENT)
+def test_a_word_is_no_integer_code(engine):
+    with pytest.raises(QueryError, match="x is not a number"):
+        answers(
+            engine, "TEXT", compile_model(one_test(CODE, "==", 0), Options("sql", engine)), "'z'"
+        )
+
+
+@pytest.mark.parametrize("engine", LENIENT)
+@pytest.mark.parametrize("options", [{}, {"probabilities": True}], ids=["plain", "shares"])
+def test_an_ensemble_stops_at_a_word_too(engine, options):
+    model = parse(
+        'rulegen 1\nmodel m\ninput x: number\noutput y: "a", "b"\n'
+        "tree:\n    if x < 5: (1, 0)\n    else: (0, 1)\n"
+    )
+    query = compile_model(model, Options("sql", engine, table="t", **options))
+    with connect(url_of(engine)) as connection:
+        connection.run("CREATE TEMPORARY TABLE t (x TEXT)")
+        connection.run("INSERT INTO t VALUES ('4')")
+        assert connection.run(f"SELECT prediction FROM ({query}) AS q")[0][0] == "a"
+        connection.run("INSERT INTO t VALUES ('$9')")
+        with pytest.raises(QueryError, match="x is not a number"):
+            connection.run(query)
