@@ -85,6 +85,8 @@ TEXT_FORMS = {
     "title": "Export, by region\n\n" + CLEAN,
     "padded title": "outcome,,,,,,,\nMade:,today,,,,,,\n,,,,,,,\n" + CLEAN,
     "footer": CLEAN + "\nSource: the CRM\n",
+    "totals": CLEAN + 'Total,"1,234.5",,,,,,17\n',
+    "totals and a footer": CLEAN + "\n,Grand Total:,,,,,,17\nSource: the CRM\n",
     "blank rows": as_csv([*ROWS[:30], [], [""] * 8, [" "] * 8, *ROWS[30:], [], []]),
     "repeated header": as_csv([*ROWS[:40], HEADER, *ROWS[40:]]),
     "second title": as_csv([*ROWS[:40], [], ["Part two"], HEADER, *ROWS[40:]]),
