@@ -14,6 +14,7 @@ from rulegen.engines.relation import Relation, Stored, changed_meanwhile
 from rulegen.errors import RulegenError, quoted
 from rulegen.model.types import Input, Kind, Value
 from rulegen.model.values import from_text
+from rulegen.progress import note
 from rulegen.tables.inference import Typing
 from rulegen.tables.numbers import is_marker
 from rulegen.tables.raw import text_of
@@ -107,12 +108,14 @@ class Surveyor:
     ) -> Field:
         """A column stored as `kind`, or as any number or date if that is None, is taken as it is.
 
-        For the rest, `decide` gets the count of each text, as a file would spell it.
+        For the rest, `decide` gets the count of each text, as a file would spell it. A target's
+        `kind` is "class".
         """
         stored = self.stored(at)
         # In SQLite and MySQL, a boolean is a small integer, which may be a rating or a count.
         is_doubtful = stored.family == "boolean" and not self.dialect.as_boolean
-        if is_doubtful and (kind == "number" or self._counts_of(at, stored.sql).keys() - {0, 1}):
+        is_meant_otherwise = kind in ("number", "category")
+        if is_doubtful and (is_meant_otherwise or self._counts_of(at, stored.sql).keys() - {0, 1}):
             stored = replace(stored, family="integer")
         own = {"integer": "number", "number": "number", "date": "date"}.get(stored.family)
         if own and kind in (None, own):
@@ -186,11 +189,8 @@ class Surveyor:
         present = {raw: value for raw, value in data.items() if value == value}
         if not present:
             return dialect.as_number.format("NULL")
-        plain = (from_text(declared, raw) if isinstance(raw, str) else None for raw in present)
-        if all(
-            p is not None and as_double(p) == v
-            for p, v in zip(plain, present.values(), strict=True)
-        ):
+        dressed = next((raw for raw in present if _plain(declared, raw) != present[raw]), None)
+        if dressed is None:
             absent = dict.fromkeys(
                 ["''", *(dialect.constant(raw) for raw in data if raw not in present)]
             )
@@ -199,7 +199,18 @@ class Surveyor:
             return f"CASE WHEN {sql} NOT IN ({', '.join(absent)}) THEN {value} END"
         if len(data) > MOST_TEXTS:
             raise too_many_texts(column.name)
+        if self.relation.is_typed and isinstance(dressed, str):
+            note(
+                f"generated SQL does not read text such as {quoted(dressed)} in"
+                f" {quoted(column.name)} as a {column.kind}; convert the column in a view, and"
+                " both learn from and score that view"
+            )
         return self.tactics.looked_up(sql, [*data], np.array([*data.values()]))
+
+
+def _plain(declared: Input, raw: Raw) -> float | None:
+    value = from_text(declared, raw) if isinstance(raw, str) else None
+    return None if value is None else as_double(value)
 
 
 def _spelling(raw: Raw, stored: Stored) -> str:

@@ -13,6 +13,7 @@ from rulegen.engines.opening import Source
 from rulegen.engines.relation import Relation
 from rulegen.engines.tactics import Tactics
 from rulegen.errors import Place, RulegenError, quoted
+from rulegen.learning.learn import require_squarable
 from rulegen.model.types import Input, Model
 from rulegen.progress import step
 from rulegen.tables import screening
@@ -122,7 +123,7 @@ class Typer:
         return self.surveyor.field(
             at,
             name,
-            "category",
+            "class",
             own.missing,
             lambda counts: infer_target(name, counts, own, self.notation, task, is_typed, is_text),
         )
@@ -134,7 +135,7 @@ class Typer:
         field = self.surveyor.field(
             at,
             wanted.name,
-            wanted.kind,
+            "class" if is_target and wanted.kind == "category" else wanted.kind,
             matcher.markers,
             lambda counts: matcher.match(list(counts), were_numbers),
         )
@@ -166,6 +167,7 @@ class Typer:
             [(rows, least, most)] = history.extents([target])
             if rows and not (isfinite(least) and isfinite(most)):
                 raise RulegenError(f"the target {quoted(name)} is infinite", Place(relation.name))
+            require_squarable(name, max(-least, most))
         else:
             rows = present_rows(target)
         if not rows:

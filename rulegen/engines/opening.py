@@ -1,6 +1,7 @@
 """Open a database, Spark or large files, on one read-only snapshot."""
 
 import os
+import re
 from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path, PurePosixPath
@@ -19,6 +20,9 @@ from rulegen.spec.types import Database, Spark
 from rulegen.tables.options import Reading
 
 Opener = Callable[[Sequence[str], Collection[str]], Relation]
+_TOKEN = re.compile(
+    r"""--.*|(?s:/\*.*?\*/)|;|(?P<code>'[^']*'|"[^"]*"|`[^`]*`|(?s:\$\$.*?\$\$)|\S)"""
+)
 _SPARK_FORMATS = {".csv": "csv", ".tsv": "csv", ".json": "json", ".jsonl": "json", ".orc": "orc"}
 
 
@@ -58,10 +62,16 @@ def open_snapshot(source: object, reading: Reading, folder: Path) -> Iterator[So
 def _named(connection: Connection, source: Database | Spark) -> tuple[str, str]:
     """A name for provenance, and what follows FROM."""
     if source.table is None:
-        return "query", f"(\n{(source.query or '').strip().rstrip(';')}\n) AS given"
+        return "query", f"(\n{_without_ending(source.query or '')}\n) AS given"
     if any(quote in source.table for quote in '"`'):
         return source.table, source.table
     return source.table, ".".join(map(connection.dialect.quote, source.table.split(".")))
+
+
+def _without_ending(query: str) -> str:
+    """A pasted query often ends in a semicolon, which a comment may follow."""
+    ends = (token.end() for token in _TOKEN.finditer(query) if token["code"])
+    return query[: max(ends, default=0)]
 
 
 def _spark_frame(connection: spark.Spark, source: Spark, reading: Reading) -> tuple[str, Any]:

@@ -30,14 +30,19 @@ def learn(table: Table, settings: Settings) -> Model:
     output = output_of(table.outcomes, settings)
     if not table.rows or (table.weights is not None and not table.weights.any()):
         raise RulegenError(f"{table.name} has no rows to learn from")
-    if output.is_number and np.abs(table.outcomes.data).max() > _LARGEST:
-        raise RulegenError(f"{quoted(output.name)} holds a number beyond {_LARGEST:g}")
+    if output.is_number:
+        require_squarable(output.name, np.abs(table.outcomes.data).max())
     if table.weights is not None and not 1 / _LARGEST < table.weights.max() < _LARGEST:
         table = replace(table, weights=table.weights / table.weights.max())
     with _without_collecting() if settings.is_ensemble else nullcontext():
         root = learn_rules(table, settings)
         count = partial(count_evidence, table=table)
         return finish(root, table.inputs, output, settings, table.name, count)
+
+
+def require_squarable(target: str, largest: float) -> None:
+    if largest > _LARGEST:
+        raise RulegenError(f"{quoted(target)} holds a number beyond {_LARGEST:g}")
 
 
 @contextmanager

@@ -54,6 +54,8 @@ def validate(spec: Spec, history: History, model: Model, pins: Model | None) -> 
         return _pooled("out of bag", spec, model, table.take(rows), [(slice(None), scored)])
 
     method, folds = _held_out(spec, table)
+    if (counted := model.counted or model.learned) and table.rows < counted.rows:
+        method += f", in a sample of {table.rows:,} rows"
     is_free = is_left(pins, history) if pins else np.ones(table.rows, np.bool_)
     counts = np.ones(table.rows, np.bool_) if table.weights is None else table.weights > 0
     tested = np.any(folds, axis=0)

@@ -109,6 +109,7 @@ def test_a_tree_has_the_same_rules_counts_and_notes(both, engine, caplog):
     assert format_model(found) == format_model(expected)
     assert size(found).rules > 5
     notes = [record.message for record in caplog.records if record.name == "rulegen.notes"]
+    notes = [note for note in notes if "generated SQL" not in note]
     assert notes[: len(notes) // 2] == notes[len(notes) // 2 :]
     assert 'note: left out as id-like: "id", "email"' in "".join(notes)
 
@@ -267,6 +268,7 @@ def test_scans_grow_with_depth_and_not_with_nodes_or_columns(tmp_path, monkeypat
         ({"x": [*map(str, range(40)), "oops"], "y": ["a"] * 41}, {}, '"oops" is not a number'),
         ({"w": [-1.0], "y": ["a"]}, {"settings": Settings(weight="w")}, "zero or more"),
         ({"x": [1.0], "y": [math.inf]}, {"task": "regression"}, "is infinite"),
+        ({"x": [1.0], "y": [-1e200]}, {"task": "regression"}, "a number beyond"),
     ],
 )
 def test_bad_data_gets_the_readers_message(tmp_path, columns, fields, message):
@@ -281,3 +283,25 @@ def test_a_table_with_no_useful_column_gives_a_constant(engine, tmp_path):
     with open_source(spec_of(store(engine, frame, tmp_path))) as rows:
         root = rows.learn(TREE).root
     assert (root.outcome, root.evidence) == (7, (1, 2))
+
+
+def test_text_that_sql_would_not_read_gets_a_note(both, caplog):
+    both("sqlite", lambda rows: rows.inputs())
+    [note] = [record.message for record in caplog.records if "generated SQL" in record.message]
+    assert '"price" as a number' in note
+
+
+@pytest.mark.parametrize("engine", ["sqlite", "mysql"])
+def test_a_boolean_declared_a_category_keeps_the_integers_that_sql_meets(engine, tmp_path):
+    source = store(engine, pl.DataFrame({"flag": [True, False], "y": [True, False]}), tmp_path)
+    with open_source(spec_of(source, reading=Reading({"flag": Declared("category")}))) as rows:
+        model = rows.learn(Settings("id3"))
+    assert repr((model.inputs[0].values, model.output.labels)) == "((0, 1), (False, True))"
+
+
+@pytest.mark.parametrize("ending", ["; -- all", " -- it's all", ";\n/* or; not */;\n"])
+def test_a_pasted_query_may_end_in_comments(tmp_path, ending):
+    source = store("sqlite", pl.DataFrame({"x": ["; -- a", "b"], "y": ["a", "b"]}), tmp_path)
+    query = f"SELECT * FROM {source.table} WHERE x <> '; -- a'{ending}"
+    with open_source(spec_of(replace(source, table=None, query=query))) as rows:
+        assert rows.learn(TREE).root.outcome == "b"
