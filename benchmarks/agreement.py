@@ -12,7 +12,7 @@ from pathlib import Path
 
 import rulegen
 from rulegen.review.verify.comparison import Verification, verify_all
-from rulegen.targets.options import Options
+from rulegen.spec.targets import Options
 from tests.support.cases import random_models
 from tests.support.languages import STRICT
 

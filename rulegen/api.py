@@ -27,7 +27,7 @@ if TYPE_CHECKING:
     from rulegen.review.diff import Difference
     from rulegen.review.evaluate import Evaluation
     from rulegen.review.verify import Verification
-    from rulegen.targets.options import Options
+    from rulegen.spec.targets import Options
     from rulegen.workflow.build import Built
     from rulegen.workflow.outputs import Compiled
 
@@ -237,7 +237,7 @@ def _sound(model: Model | PathLike) -> Model:
 
 
 def _target_options(to: str | None, options: dict[str, Any]) -> Options:
-    from rulegen.targets.options import Options
+    from rulegen.spec.targets import Options
 
     require_known(options, Options.__struct_fields__)
     given = {name: value for name, value in options.items() if value is not None}

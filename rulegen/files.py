@@ -59,6 +59,12 @@ def read_text(path: PathLike, most_bytes: int) -> str:
     return decode(data, str(path))
 
 
+def holds_text(path: Path, text: str) -> bool:
+    """Git may check a file out with CRLF, which is no difference."""
+    with explained(path, "read"):
+        return path.is_file() and path.read_bytes().replace(b"\r\n", b"\n") == text.encode()
+
+
 def refuse_overwriting(outputs: Iterable[PathLike], inputs: Iterable[PathLike]) -> None:
     """Links and other spellings of a path count as the same file."""
     existing = [path for path in inputs if os.path.isfile(path)]

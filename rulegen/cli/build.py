@@ -38,7 +38,7 @@ def command(spec: Path, out: Path | None, force: bool, as_json: bool) -> None:
 
 def _paragraphs(built: Built) -> Iterator[str]:
     from rulegen.review.evaluate.wording import percent, plain
-    from rulegen.targets.options import Options
+    from rulegen.spec.targets import Options
     from rulegen.targets.registry import compile_model
 
     lines = compile_model(built.model, Options("text")).rstrip().split("\n")

@@ -4,7 +4,7 @@ import click
 
 from rulegen.cli.common import FILE, emit
 from rulegen.errors import RulegenError
-from rulegen.files import explained, write_all
+from rulegen.files import holds_text, write_all
 from rulegen.language.formatter import format_model
 from rulegen.language.parser import load
 
@@ -21,15 +21,11 @@ def command(models: tuple[Path, ...], check: bool) -> None:
     for path in models:
         try:
             text = format_model(load(path))
-            with explained(path, "read"):
-                saved = path.read_bytes()
+            if not holds_text(path, text):
+                changed[path] = text
         except RulegenError as error:
             click.echo(str(error), err=True)
             failed = True
-            continue
-        # Git may check files out with CRLF, which is no reason to fail a check.
-        if saved.replace(b"\r\n", b"\n") != text.encode():
-            changed[path] = text
     if not check:
         write_all(changed)
     for path in changed:

@@ -7,12 +7,13 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from rulegen.arrays import Floats, Ints
 from rulegen.engines.edges import features_of
 from rulegen.engines.history import History
 from rulegen.engines.relation import changed_meanwhile
 from rulegen.engines.scans import Scans
 from rulegen.learning.bins import MISSING_BIN, Feature
-from rulegen.learning.counting import LARGEST, ROWS, Floats, Ints, Jobs, Requests, Runs, Splits
+from rulegen.learning.counting import LARGEST, ROWS, Jobs, Requests, Runs, Splits
 from rulegen.learning.memory import shift_of
 from rulegen.tables.table import Table
 

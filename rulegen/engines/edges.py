@@ -8,6 +8,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from rulegen.arrays import Floats, Ints
 from rulegen.engines.fields import Field
 from rulegen.engines.history import History
 from rulegen.engines.relation import changed_meanwhile
@@ -19,7 +20,6 @@ from rulegen.learning.bins import (
     quantile_feature,
     quantile_ranks,
 )
-from rulegen.learning.counting import Floats, Ints
 from rulegen.progress import step
 from rulegen.tables.table import Table
 from rulegen.targets.sql.dialect import groups

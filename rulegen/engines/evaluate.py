@@ -21,8 +21,8 @@ from rulegen.model.walk import map_leaves, rules_in, used_inputs
 from rulegen.progress import step
 from rulegen.review.evaluate import Errors, Tally
 from rulegen.scoring.evidence import with_counts
+from rulegen.spec.targets import Options
 from rulegen.tables.matching import needed_inputs, output_as_input
-from rulegen.targets.options import Options
 from rulegen.targets.sql import compile_sql
 
 

@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from rulegen.learning.counting import Floats
+from rulegen.arrays import Floats
 from rulegen.targets.sql.dialect import Dialect
 
 _CELLS_PER_EDGE = 8

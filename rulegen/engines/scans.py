@@ -11,13 +11,14 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from rulegen.arrays import Floats, Ints
 from rulegen.engines.fields import Field
 from rulegen.engines.frontier import ELSEWHERE, Frontier
 from rulegen.engines.history import History
 from rulegen.engines.routing import Router, code_of
 from rulegen.engines.tactics import switch
 from rulegen.learning.bins import MOST_BINS, Feature
-from rulegen.learning.counting import LARGEST, ROWS, Floats, Ints, Requests
+from rulegen.learning.counting import LARGEST, ROWS, Requests
 from rulegen.model.types import Branch, Condition, Decision, Leaf, Node, Test
 from rulegen.model.walk import all_of, any_of, branches_in, tests_in
 

@@ -12,11 +12,12 @@ from typing import Any, TypeAlias, cast
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
+from rulegen.arrays import Floats
 from rulegen.engines import embedded
 from rulegen.engines.connection import Connection
 from rulegen.engines.grid import grid_bins
 from rulegen.kernels import thread_count
-from rulegen.learning.counting import LARGEST, Floats
+from rulegen.learning.counting import LARGEST
 from rulegen.targets.sql.dialect import UNSAFE, groups
 
 # A column, and the edges that start its second and later bins.

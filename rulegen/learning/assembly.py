@@ -8,9 +8,10 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from rulegen.arrays import Ints
 from rulegen.learning.bins import Feature
 from rulegen.learning.conditions import SIDES, day_test, or_missing, roundest, set_test
-from rulegen.learning.counting import Ints, Splits
+from rulegen.learning.counting import Splits
 from rulegen.learning.growth import Grown, Kept
 from rulegen.model.types import Branch, Condition, Decision, Leaf, Node, Test
 
@@ -27,6 +28,7 @@ class Forks(NamedTuple):
 
 
 def assemble(root: int, forks: Forks, leaf: Callable[[int], Leaf]) -> Node:
+    """A fork whose `else` is another fork continues the same if/elif/else."""
     conditions, thens, elses = forks
 
     def visit(node: int) -> Node:

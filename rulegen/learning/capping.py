@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rulegen.learning.counting import Floats, Ints
+from rulegen.arrays import Floats, Ints
 from rulegen.learning.growth import Grown, Kept
 from rulegen.learning.objective import Objective
 

@@ -6,8 +6,8 @@ from datetime import date, timedelta
 
 import numpy as np
 
+from rulegen.arrays import Floats
 from rulegen.kernels import Kernel, helper
-from rulegen.learning.counting import Floats
 from rulegen.model.types import Condition, Operator, Or, Test
 from rulegen.tables.table import EPOCH, Column
 

@@ -12,14 +12,10 @@ from collections.abc import Callable, Sequence
 from typing import NamedTuple, Protocol
 
 import numpy as np
-from numpy.typing import NDArray
 
+from rulegen.arrays import Flags, Floats, Ints
 from rulegen.learning.bins import Feature
 from rulegen.tables.table import Column
-
-Floats = NDArray[np.float64]
-Ints = NDArray[np.int64]
-Flags = NDArray[np.bool_]
 
 ROWS, WEIGHT, SUM, SQUARES = range(4)
 LARGEST = float(np.finfo(np.float64).max)

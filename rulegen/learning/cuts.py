@@ -9,8 +9,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from rulegen.arrays import Flags, Floats, Ints
 from rulegen.kernels import Kernel, helper
-from rulegen.learning.counting import ROWS, SQUARES, SUM, WEIGHT, Flags, Floats, Ints, Runs
+from rulegen.learning.counting import ROWS, SQUARES, SUM, WEIGHT, Runs
 from rulegen.learning.sorting import sort_by_key
 
 # A category's values are tried in order of their share of each of this many largest classes.

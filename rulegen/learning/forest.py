@@ -7,11 +7,11 @@ from functools import partial
 import numpy as np
 from numpy.typing import NDArray
 
+from rulegen.arrays import Floats, Ints
 from rulegen.kernels import Kernel, in_parallel
 from rulegen.learning.assembly import ForkWriter, assemble, shared_leaves
 from rulegen.learning.bags import bag
 from rulegen.learning.bins import bin_columns
-from rulegen.learning.counting import Floats, Ints
 from rulegen.learning.growth import Grown, Kept, grow
 from rulegen.learning.memory import MemoryCounter
 from rulegen.learning.objective import Objective

@@ -6,7 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rulegen.learning.counting import Counter, Flags, Floats, Ints
+from rulegen.arrays import Flags, Floats, Ints
+from rulegen.learning.counting import Counter
 from rulegen.learning.splitting import Choice, Chooser, Policy, all_pairs
 from rulegen.progress import step
 

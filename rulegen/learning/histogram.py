@@ -5,19 +5,10 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from rulegen.arrays import Flags, Floats, Ints
 from rulegen.kernels import Kernel, helper
 from rulegen.learning.bins import MISSING_BIN
-from rulegen.learning.counting import (
-    LARGEST,
-    ROWS,
-    SQUARES,
-    SUM,
-    Flags,
-    Floats,
-    Ints,
-    Requests,
-    Runs,
-)
+from rulegen.learning.counting import LARGEST, ROWS, SQUARES, SUM, Requests, Runs
 from rulegen.learning.sorting import sort_by_key
 
 # `slot` is where in a statistics vector the row's weight goes.

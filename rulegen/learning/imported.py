@@ -6,10 +6,10 @@ from typing import Any
 import numpy as np
 from msgspec.structs import replace
 
+from rulegen.arrays import Floats
 from rulegen.errors import RulegenError
 from rulegen.learning.assembly import Forks, assemble, shared_leaves
 from rulegen.learning.conditions import or_missing
-from rulegen.learning.counting import Floats
 from rulegen.learning.forest import score_unit
 from rulegen.model.types import (
     Condition,

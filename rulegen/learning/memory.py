@@ -8,10 +8,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from rulegen.arrays import Floats, Ints
 from rulegen.kernels import in_parallel, read_only
 from rulegen.learning import histogram
 from rulegen.learning.bins import MOST_BINS, Binned
-from rulegen.learning.counting import SQUARES, WEIGHT, Floats, Ints, Jobs, Requests, Runs, Splits
+from rulegen.learning.counting import SQUARES, WEIGHT, Jobs, Requests, Runs, Splits
 from rulegen.learning.histogram import RECORD, Members, Scratch
 from rulegen.learning.partition import partition
 from rulegen.tables.table import Table

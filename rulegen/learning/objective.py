@@ -2,8 +2,9 @@
 
 import numpy as np
 
+from rulegen.arrays import Floats, Ints
 from rulegen.learning.conditions import roundest
-from rulegen.learning.counting import ROWS, SQUARES, SUM, WEIGHT, Counter, Floats, Ints
+from rulegen.learning.counting import ROWS, SQUARES, SUM, WEIGHT, Counter
 from rulegen.model.types import Label
 from rulegen.scoring.costs import cost_matrix
 from rulegen.spec.settings import Settings

@@ -9,9 +9,9 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from rulegen.arrays import Floats
 from rulegen.kernels import Kernel, helper
 
-Floats = NDArray[np.float64]
 # Keeps the values at the ends of the range out of the open-ended cells.
 _MARGIN = 1.5
 

@@ -5,9 +5,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from rulegen.arrays import Flags, Floats, Ints
 from rulegen.kernels import Kernel, helper
 from rulegen.learning.bins import MISSING_BIN
-from rulegen.learning.counting import Flags, Floats, Ints, Splits
+from rulegen.learning.counting import Splits
 from rulegen.learning.histogram import Members
 
 

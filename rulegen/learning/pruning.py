@@ -5,7 +5,8 @@ from statistics import NormalDist
 
 import numpy as np
 
-from rulegen.learning.counting import ROWS, Flags, Floats, Ints
+from rulegen.arrays import Flags, Floats, Ints
+from rulegen.learning.counting import ROWS
 from rulegen.learning.growth import Grown, Kept
 from rulegen.learning.objective import Objective
 

@@ -1,7 +1,7 @@
 """A sort that kernels can call, since it allocates nothing."""
 
+from rulegen.arrays import Floats, Ints
 from rulegen.kernels import helper
-from rulegen.learning.counting import Floats, Ints
 
 
 @helper

@@ -6,20 +6,10 @@ from typing import NamedTuple
 import numpy as np
 from msgspec import Struct
 
+from rulegen.arrays import Flags, Floats, Ints
 from rulegen.kernels import Kernel, in_parallel
 from rulegen.learning.bins import MOST_BINS
-from rulegen.learning.counting import (
-    ROWS,
-    SQUARES,
-    WEIGHT,
-    Counter,
-    Flags,
-    Floats,
-    Ints,
-    Requests,
-    Runs,
-    Splits,
-)
+from rulegen.learning.counting import ROWS, SQUARES, WEIGHT, Counter, Requests, Runs, Splits
 from rulegen.learning.cuts import X_LOG_X, Criterion, Cuts, Workspace, entropies, find_cuts
 
 # Near the root a cut is sought among this many rows' exact values, and at each level among half.

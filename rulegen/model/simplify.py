@@ -21,6 +21,7 @@ from rulegen.model.walk import (
     chain,
     condition_count,
     is_pinned,
+    pins_of,
     sole_input,
 )
 
@@ -46,8 +47,7 @@ def simplify(model: Model) -> Model:
             replace(tree, root=_simplified(tree.root, model, False))
             for tree in model.ensemble.trees
         )
-        pins = model.root.branches if isinstance(model.root, Decision) else ()
-        return replace(model, root=chain(pins, replace(model.ensemble, trees=trees)))
+        return replace(model, root=chain(pins_of(model), replace(model.ensemble, trees=trees)))
     keep_shares = model.output.positive is not None
     return replace(model, root=_simplified(model.root, model, keep_shares))
 

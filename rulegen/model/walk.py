@@ -126,6 +126,11 @@ def is_pinned(branch: Branch) -> bool:
     return isinstance(branch.then, Leaf) and branch.then.pinned
 
 
+def pins_of(model: Model) -> list[Branch]:
+    """The pinned rules at the top level, which is the only valid place for them."""
+    return list(filter(is_pinned, model.root.branches)) if isinstance(model.root, Decision) else []
+
+
 def pinned_leaves(model: Model) -> list[Leaf]:
     """Wherever they stand, in an ensemble's trees too."""
     roots = [model.root, *(tree.root for tree in (model.ensemble.trees if model.ensemble else ()))]

@@ -6,8 +6,8 @@ from typing import cast
 from msgspec.structs import replace
 
 from rulegen.language.formatter import format_name, format_value
-from rulegen.model.types import Condition, Decision, Input, Leaf, Model, Output, Value
-from rulegen.model.walk import is_pinned, used_inputs
+from rulegen.model.types import Condition, Input, Leaf, Model, Output, Value
+from rulegen.model.walk import pins_of, used_inputs
 
 
 def common_inputs(old: Model, new: Model) -> tuple[Input, ...] | None:
@@ -59,8 +59,7 @@ def remarks(old: Model, new: Model) -> Iterator[str]:
 
 
 def _pins(model: Model) -> set[tuple[Condition, object, float | None]]:
-    branches = model.root.branches if isinstance(model.root, Decision) else ()
-    pins = ((pin.condition, cast(Leaf, pin.then)) for pin in filter(is_pinned, branches))
+    pins = ((pin.condition, cast(Leaf, pin.then)) for pin in pins_of(model))
     return {(condition, leaf.outcome, leaf.score) for condition, leaf in pins}
 
 

@@ -24,7 +24,7 @@ from rulegen.model.types import (
 )
 from rulegen.model.validation import errors, require_valid
 from rulegen.model.values import missing_values
-from rulegen.model.walk import chain, is_pinned, map_leaves, tests_in, used_inputs
+from rulegen.model.walk import chain, map_leaves, pins_of, tests_in, used_inputs
 
 _FORCE = "`rulegen compile SPEC` keeps the file as it is, and --force"
 
@@ -44,7 +44,7 @@ def require_no_loss(existing: Model, force: bool) -> None:
             "move your rules to the top and mark them `pinned`, and set `missing:` and"
             f" `goal: rank` in the spec; {_FORCE} drops all other edits",
         )
-    kept = {test.input for test in _tests(_pins(existing), existing.assertions)}
+    kept = {test.input for test in _tests(pins_of(existing), existing.assertions)}
     lost = replace(
         existing,
         inputs=tuple(declared for declared in existing.inputs if declared.name not in kept),
@@ -66,7 +66,7 @@ def require_no_loss(existing: Model, force: bool) -> None:
 
 def pins_only(existing: Model) -> Model | None:
     """The pinned rules, and a last rule for the rows that are left to learn from."""
-    if not (pins := _pins(existing)):
+    if not (pins := pins_of(existing)):
         return None
     names = {test.input for test in _tests(pins, ())}
     inputs = tuple(declared for declared in existing.inputs if declared.name in names)
@@ -78,7 +78,7 @@ def pins_only(existing: Model) -> Model | None:
 
 def merge(existing: Model, learned: Model) -> Model:
     """The learned model under the existing pins and assertions. The pins have no evidence yet."""
-    pins = [replace(pin, then=replace(pin.then, evidence=None)) for pin in _pins(existing)]
+    pins = [replace(pin, then=replace(pin.then, evidence=None)) for pin in pins_of(existing)]
     labels = _labels(existing, learned)
     root = _widened(learned.root, len(labels) - len(learned.output.labels))
     merged = replace(
@@ -102,7 +102,7 @@ def merge(existing: Model, learned: Model) -> Model:
 
 def _changes_of_meaning(existing: Model, merged: Model) -> Iterator[Diagnostic]:
     """Where pins and assertions would read the same, and yet say something else."""
-    pins = _pins(existing)
+    pins = pins_of(existing)
     theirs = {test.input for test in _tests(pins, existing.assertions)}
     if theirs:  # an input that learned rules tested was declared by the spec, and follows it
         shared = used_inputs(replace(existing, root=unpinned(existing.root)))
@@ -122,10 +122,6 @@ def _changes_of_meaning(existing: Model, merged: Model) -> Iterator[Diagnostic]:
             yield Diagnostic(message, pin.place, "remove the score, and set it again afterwards")
 
 
-def _pins(model: Model) -> list[Branch]:
-    return list(filter(is_pinned, model.root.branches)) if isinstance(model.root, Decision) else []
-
-
 def _tests(pins: Sequence[Branch], assertions: Sequence[Assertion]) -> list[Test]:
     conditions = [pin.condition for pin in pins] + [claim.premise for claim in assertions]
     return [test for condition in conditions for test in tests_in(condition)]
@@ -133,7 +129,7 @@ def _tests(pins: Sequence[Branch], assertions: Sequence[Assertion]) -> list[Test
 
 def _inputs(existing: Model, learned: Model) -> tuple[Input, ...]:
     named: dict[str, set[Value]] = {}
-    for test in _tests(_pins(existing), existing.assertions):
+    for test in _tests(pins_of(existing), existing.assertions):
         named.setdefault(test.input, set()).update(test.values)
     inputs = {declared.name: declared for declared in learned.inputs}
     for old in existing.inputs:
@@ -160,7 +156,7 @@ def _carried_over(old: Input, new: Input, named: set[Value] | None) -> Input:
 def _labels(existing: Model, learned: Model) -> tuple[Label, ...]:
     """The learned labels, and then those that only pins and assertions use."""
     labels = learned.output.labels
-    used: set[object] = {cast(Leaf, pin.then).outcome for pin in _pins(existing)}
+    used: set[object] = {cast(Leaf, pin.then).outcome for pin in pins_of(existing)}
     used |= {v for a in existing.assertions for test in tests_in(a.conclusion) for v in test.values}
     return labels + tuple(
         label

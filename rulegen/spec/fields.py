@@ -5,7 +5,7 @@ import re
 from collections.abc import Callable, Collection, Mapping
 from pathlib import Path
 from types import NoneType, UnionType
-from typing import Annotated, Any, Literal, Union, get_args, get_origin
+from typing import Annotated, Any, Literal, Union, get_args, get_origin, get_type_hints
 
 from msgspec import Meta, Struct
 
@@ -37,8 +37,9 @@ def keys_of(struct: type[Struct]) -> tuple[str, ...]:
 
 def fields(node: Node, struct: type[Struct], **readers: Reader) -> dict[str, Any]:
     """The fields that the node gives. `readers` read those that their types do not describe."""
+    types = get_type_hints(struct, include_extras=True)
     return {
-        key: readers[key](value) if key in readers else read(value, struct.__annotations__[key])
+        key: readers[key](value) if key in readers else read(value, types[key])
         for key, value in known_entries(node, keys_of(struct)).items()
     }
 

@@ -8,6 +8,7 @@ from msgspec import Struct
 
 from rulegen.errors import NOWHERE, Place
 from rulegen.spec.settings import Settings, Task
+from rulegen.spec.targets import Options
 from rulegen.tables.options import InlineRows, Reading
 
 Engine = Literal["memory", "duckdb"]
@@ -39,20 +40,10 @@ class Validation(Struct, frozen=True):
     by: str | None = None
 
 
-class OutputFile(Struct, frozen=True):
+class OutputFile(Options, frozen=True, kw_only=True):
     """One entry of `outputs:`. Without `to` or `template`, the suffix decides the target."""
 
     path: Path
-    to: str | None = None
-    dialect: str | None = None
-    table: str | None = None
-    typed: bool = False
-    rename: dict[str, str] = {}
-    explain: bool = False
-    probabilities: bool = False
-    monitor: bool = False
-    package: str | None = None
-    template: Path | None = None
     place: Place = NOWHERE
 
 

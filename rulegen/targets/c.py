@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 from rulegen.errors import RulegenError, quoted
 from rulegen.model.types import Model, Value
+from rulegen.spec.targets import Options
 from rulegen.targets.lowering import lower, render_program
-from rulegen.targets.options import Options
 from rulegen.targets.syntax import Expression, Function, Item, Syntax, Variable
 from rulegen.targets.text import snake_case, words
 

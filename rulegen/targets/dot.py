@@ -8,7 +8,7 @@ from msgspec import Struct
 
 from rulegen.model.types import Branch, Decision, Ensemble, Leaf, Model, Node, Test, Value
 from rulegen.model.walk import rule_names, sole_input
-from rulegen.targets.options import Options
+from rulegen.spec.targets import Options
 from rulegen.targets.rendering import render
 from rulegen.targets.wording import Wording, counted, evidence
 

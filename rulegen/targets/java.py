@@ -10,8 +10,8 @@ from collections.abc import Iterable, Sequence
 from rulegen.errors import RulegenError, quoted
 from rulegen.model.types import Model, Value
 from rulegen.model.values import DATE_TEXT, INTEGER_TEXT, NUMBER_TEXT
+from rulegen.spec.targets import Options
 from rulegen.targets.lowering import lower, render_program
-from rulegen.targets.options import Options
 from rulegen.targets.syntax import Expression, Function, Item, Syntax, Variable, joined
 from rulegen.targets.text import camel_case, words
 

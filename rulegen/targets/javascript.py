@@ -7,8 +7,8 @@ from typing import ClassVar
 from rulegen.errors import RulegenError
 from rulegen.model.types import Model, Value
 from rulegen.model.values import DATE_TEXT, INTEGER_TEXT, NUMBER_TEXT
+from rulegen.spec.targets import Options
 from rulegen.targets.lowering import lower, render_program
-from rulegen.targets.options import Options
 from rulegen.targets.syntax import Expression, Function, Item, Syntax, Variable
 from rulegen.targets.text import camel_case
 

@@ -9,8 +9,8 @@ from typing import ClassVar, Literal, cast
 from rulegen.model.types import Leaf, Model, Scores, Test, Value
 from rulegen.model.values import DATE_TEXT, INTEGER_TEXT, NUMBER_TEXT
 from rulegen.model.walk import rules_in
+from rulegen.spec.targets import Options
 from rulegen.targets.lowering import lower, render_program
-from rulegen.targets.options import Options
 from rulegen.targets.syntax import Expression, Function, Item, Junction, Syntax, Variable, joined
 
 # Past this, adding to a few labels' sums beats adding one long integer.

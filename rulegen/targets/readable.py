@@ -10,8 +10,8 @@ from rulegen.model.fingerprint import has_fresh_evidence, is_edited
 from rulegen.model.meaning import leaf_answer
 from rulegen.model.types import Decision, Ensemble, Leaf, Model, Value
 from rulegen.model.walk import branches_in, has_own_scores, rules_in, tests_in
+from rulegen.spec.targets import Options
 from rulegen.targets.listing import Entry, Listing, listing
-from rulegen.targets.options import Options
 from rulegen.targets.rendering import render
 from rulegen.targets.wording import Wording, counted, evidence, percent
 

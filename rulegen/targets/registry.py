@@ -9,7 +9,7 @@ from msgspec import Struct
 from rulegen.errors import RulegenError, quoted, suggestion
 from rulegen.files import PathLike
 from rulegen.model.types import Model
-from rulegen.targets.options import Options
+from rulegen.spec.targets import Options
 from rulegen.targets.renaming import renamed
 
 

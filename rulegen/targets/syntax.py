@@ -18,7 +18,7 @@ from msgspec import Struct
 from rulegen.model.types import Input, Label, Leaf, Model, Scores, Test, Value
 from rulegen.model.values import missing_values
 from rulegen.model.walk import has_own_scores
-from rulegen.targets.options import Options
+from rulegen.spec.targets import Options
 from rulegen.targets.text import comment, identifiers, snake_case
 
 Form: TypeAlias = Literal["number", "date", "text", "integer", "boolean"]

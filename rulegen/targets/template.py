@@ -9,7 +9,7 @@ from jinja2.sandbox import SandboxedEnvironment
 from rulegen.errors import Place, RulegenError
 from rulegen.files import read_text
 from rulegen.model.types import Model
-from rulegen.targets.options import Options
+from rulegen.spec.targets import Options
 from rulegen.targets.text import comment, snake_case, words
 from rulegen.targets.view import view_of
 

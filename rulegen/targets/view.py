@@ -8,8 +8,8 @@ from rulegen.model.meaning import leaf_answer
 from rulegen.model.types import And, Condition, Decision, Ensemble, Model, Node, Test, Value
 from rulegen.model.values import missing_values
 from rulegen.model.walk import rule_names, used_inputs
+from rulegen.spec.targets import Options
 from rulegen.targets.listing import listing
-from rulegen.targets.options import Options
 from rulegen.targets.syntax import form_of
 from rulegen.targets.text import identifiers, snake_case
 

@@ -11,13 +11,14 @@ from rulegen.errors import Place, RulegenError, quoted
 from rulegen.files import refuse_overwriting, write_all
 from rulegen.language.parser import load
 from rulegen.language.protection import protect
-from rulegen.model.types import Decision, Model
-from rulegen.model.walk import is_pinned
+from rulegen.model.types import Model
+from rulegen.model.walk import pins_of
 from rulegen.review.check import require_sound
 from rulegen.review.relearn import merge, pins_only, require_no_loss
+from rulegen.review.spread import importance
 from rulegen.spec.types import Spec
 from rulegen.tables.spellings import folded
-from rulegen.workflow.history import History, open_history, report_on
+from rulegen.workflow.history import open_history, report_on
 from rulegen.workflow.learning import learn_model
 from rulegen.workflow.outputs import inputs_of, outputs_of, rule_file, texts
 from rulegen.workflow.validation import Validated, validate
@@ -52,11 +53,11 @@ def build(spec: Spec, folder: Path | None = None, force: bool = False) -> Built:
         written = texts(model, outputs, lambda: report_on(model, history))
         validated = validate(spec, history, model, pins)
         difference = _difference(replaced, model) if replaced else None
-        importance = column_importance(model, history)
+        shares = dict(importance(model, history.table())) if model.ensemble else {}
     if _modified(rules) != saved_at:
         raise RulegenError("this file was saved during the build", Place(str(rules)), "build again")
     write_all(written)
-    return Built(model, tuple(written), validated, difference, importance)
+    return Built(model, tuple(written), validated, difference, shares)
 
 
 def _modified(path: Path | None) -> int | None:
@@ -101,19 +102,10 @@ def _reviewed(spec: Spec, replaced: Model | None, force: bool) -> Model | None:
 
 
 def _pinned_and_asserted(model: Model) -> set[object]:
-    branches = model.root.branches if isinstance(model.root, Decision) else ()
-    return {*model.assertions, *(branch.condition for branch in branches if is_pinned(branch))}
+    return {*model.assertions, *(pin.condition for pin in pins_of(model))}
 
 
 def _difference(old: Model, new: Model) -> Difference | None:
     from rulegen.review.diff import diff
 
     return None if old.ensemble or new.ensemble else diff(old, new)
-
-
-def column_importance(model: Model, history: History) -> dict[str, float]:
-    if not model.ensemble:
-        return {}
-    from rulegen.review.report.spread import importance
-
-    return dict(importance(model, history.table()))

@@ -5,12 +5,12 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from msgspec import Struct
-from msgspec.structs import asdict, replace
+from msgspec.structs import replace
 
 from rulegen.engines.paths import matching_files
 from rulegen.engines.source import source_files
 from rulegen.errors import RulegenError, quoted
-from rulegen.files import explained, write_all
+from rulegen.files import holds_text, write_all
 from rulegen.language.formatter import format_model
 from rulegen.language.parser import load
 from rulegen.language.protection import protect
@@ -18,7 +18,6 @@ from rulegen.model.types import Model
 from rulegen.progress import note, step
 from rulegen.review.check import require_sound
 from rulegen.spec.types import OutputFile, Spec
-from rulegen.targets.options import Options
 from rulegen.targets.registry import compile_model, target_for
 
 _OWN_SUFFIXES = {".rules": "rules", ".html": "report", ".htm": "report"}
@@ -27,7 +26,7 @@ _OWN_SUFFIXES = {".rules": "rules", ".html": "report", ".htm": "report"}
 def outputs_of(spec: Spec, folder: Path | None = None) -> list[OutputFile]:
     """Each with its `to` settled and, given a `folder`, moved there from the spec's."""
     outputs: list[OutputFile] = []
-    for output in spec.outputs or [OutputFile(spec.path.with_suffix(".rules"))]:
+    for output in spec.outputs or [OutputFile(path=spec.path.with_suffix(".rules"))]:
         to = output.to
         if not to and not output.template:
             to = _OWN_SUFFIXES.get(output.path.suffix.lower()) or target_for(output.path)
@@ -82,9 +81,8 @@ def texts(
 
 
 def _compiled(model: Model, output: OutputFile) -> str:
-    options = {k: v for k, v in asdict(output).items() if k in Options.__struct_fields__}
     try:
-        return compile_model(model, Options(**options))
+        return compile_model(model, output)
     except RulegenError as error:
         raise error.placed(output.place) from None
 
@@ -109,14 +107,8 @@ def compile_spec(spec: Spec, check: bool = False, force: bool = False) -> Compil
         if output.to == "report":
             note(f"{output.path} needs the data, so it stays as it is; `rulegen report` writes it")
     fresh = texts(model, [output for output in outputs if output.path != rules])
-    stale = {path: text for path, text in fresh.items() if not _holds(path, text)}
+    stale = {path: text for path, text in fresh.items() if not holds_text(path, text)}
     if not check:
         protect(stale, [rules, *inputs_of(spec)], force)
         write_all(stale)
     return Compiled(tuple(fresh), tuple(stale))
-
-
-def _holds(path: Path, text: str) -> bool:
-    """Git may check a file out with CRLF, which does not make it stale."""
-    with explained(path, "read"):
-        return path.is_file() and path.read_bytes().replace(b"\r\n", b"\n") == text.encode()

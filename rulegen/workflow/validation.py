@@ -8,8 +8,8 @@ from pathlib import Path
 import numpy as np
 from msgspec import Struct
 from msgspec.structs import replace
-from numpy.typing import NDArray
 
+from rulegen.arrays import Flags
 from rulegen.errors import RulegenError, quoted
 from rulegen.kernels import in_parallel
 from rulegen.learning.bags import out_of_bag
@@ -30,8 +30,6 @@ FEWEST_ROWS = 30
 _FOLDS = 5
 # One fold of a larger table already pins its accuracy down to about a point.
 _MOST_ROWS_FOR_ALL_FOLDS = 20_000
-
-Mask = NDArray[np.bool_]
 
 
 class Validated(Struct, frozen=True):
@@ -62,7 +60,7 @@ def validate(spec: Spec, history: History, model: Model, pins: Model | None) -> 
     if not (tested & counts).any() or not all((is_free & counts & ~rows).any() for rows in folds):
         return Validated(method, None)
 
-    def try_on(rows: Mask) -> tuple[Mask, Scored]:
+    def try_on(rows: Flags) -> tuple[Flags, Scored]:
         step(f"validating: {method}")
         trial = learn(table.take(is_free & ~rows), settings)
         return (is_free & rows)[tested], score(trial, table.take(is_free & rows))
@@ -88,7 +86,7 @@ def _on_other_data(spec: Spec, path: Path, model: Model) -> Validated:
     return Validated(table.name, summarise(model, tally(model, table), costs=settings.costs))
 
 
-def _held_out(spec: Spec, table: Table) -> tuple[str, list[Mask]]:
+def _held_out(spec: Spec, table: Table) -> tuple[str, list[Flags]]:
     way = spec.validate
     if way.latest:
         [column] = table.extra

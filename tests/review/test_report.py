@@ -10,7 +10,7 @@ from rulegen.language.formatter import format_name, format_value
 from rulegen.language.parser import parse
 from rulegen.review.report import report
 from rulegen.review.report.classes import looks
-from rulegen.review.report.spread import importance
+from rulegen.review.spread import importance
 from rulegen.scoring.evidence import recount
 from rulegen.scoring.scorer import reached
 from rulegen.tables.read import read_for_model, read_training

@@ -7,7 +7,7 @@ from unittest.mock import patch
 import pytest
 
 from rulegen.review.verify.comparison import verify_all
-from rulegen.targets.options import Options
+from rulegen.spec.targets import Options
 
 PROGRAMS = {"javascript": "node", "c": "cc", "java": "javac"}
 STRICT = {

@@ -2,7 +2,7 @@
 
 from rulegen.model.walk import used_inputs
 from rulegen.review.verify.comparison import verify_all
-from rulegen.targets.options import Options
+from rulegen.spec.targets import Options
 from rulegen.targets.sql.dialects import DIALECTS
 from tests.support.cases import random_models
 from tests.support.engines import url_of

@@ -3,7 +3,7 @@ import subprocess
 import pytest
 
 from rulegen.language.parser import parse
-from rulegen.targets.options import Options
+from rulegen.spec.targets import Options
 from rulegen.targets.registry import compile_model
 from tests.support.cases import CASES, LOANS
 from tests.support.languages import needs

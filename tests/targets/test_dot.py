@@ -3,7 +3,7 @@ from xml.etree import ElementTree
 
 from rulegen.language.parser import parse
 from rulegen.model.types import Input
-from rulegen.targets.options import Options
+from rulegen.spec.targets import Options
 from rulegen.targets.registry import compile_model
 from tests.support.cases import CASES, LARGE_CASES, LOANS, one_test, random_models
 from tests.support.languages import needs

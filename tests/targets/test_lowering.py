@@ -8,11 +8,11 @@ from rulegen.errors import RulegenError
 from rulegen.model.types import Input, Leaf, Model, Output, Test
 from rulegen.review.verify import java, javascript, python
 from rulegen.review.verify.runner import Job
+from rulegen.spec.targets import Options
 from rulegen.targets import c as c_target
 from rulegen.targets import java as java_target
 from rulegen.targets import javascript as javascript_target
 from rulegen.targets import python as python_target
-from rulegen.targets.options import Options
 from rulegen.targets.registry import compile_model
 from tests.support.cases import CASES, LARGE_CASES, listed, one_test, random_models
 from tests.support.languages import disagreements, languages

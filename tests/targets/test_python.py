@@ -9,7 +9,7 @@ import pytest
 
 from rulegen.language.parser import parse
 from rulegen.model.types import Branch, Decision, Input, Leaf, Test
-from rulegen.targets.options import Options
+from rulegen.spec.targets import Options
 from rulegen.targets.registry import compile_model
 from tests.support.cases import CASES, LOANS, forest, one_test, random_models
 from tests.support.languages import disagreements, needs

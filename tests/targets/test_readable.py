@@ -2,7 +2,7 @@ import pytest
 from markdown_it import MarkdownIt
 
 from rulegen.language.parser import parse
-from rulegen.targets.options import Options
+from rulegen.spec.targets import Options
 from rulegen.targets.registry import compile_model
 from rulegen.targets.wording import percent
 from tests.support.cases import CASES, LARGE_CASES, LOANS, random_models

@@ -5,7 +5,7 @@ import pytest
 
 from rulegen.errors import RulegenError
 from rulegen.language.parser import parse
-from rulegen.targets.options import Options
+from rulegen.spec.targets import Options
 from rulegen.targets.registry import TARGETS, compile_model, target_for
 from tests.support.cases import CASES, LOANS
 

@@ -8,7 +8,7 @@ from rulegen.errors import RulegenError
 from rulegen.language.parser import parse
 from rulegen.model.meaning import answer
 from rulegen.review.verify.probes import probes
-from rulegen.targets.options import Options
+from rulegen.spec.targets import Options
 from rulegen.targets.registry import compile_model
 from tests.support.cases import CASES, LOANS
 from tests.support.languages import needs

@@ -11,8 +11,8 @@ import numpy as np
 from msgspec import Struct
 from numpy.typing import NDArray
 
+from rulegen.arrays import Floats
 from rulegen.learning.conditions import or_missing, set_test, threshold_test
-from rulegen.learning.counting import Floats
 from rulegen.learning.lists.examples import Examples
 from rulegen.learning.lists.thresholds import distinct_values
 from rulegen.model.types import Condition, Test

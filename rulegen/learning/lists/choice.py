@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
+from rulegen.arrays import Ints
 from rulegen.kernels import helper
-from rulegen.learning.counting import Ints
 from rulegen.learning.lists.grid import MISSING_LENGTH, UNIT, Grid, length_of
 from rulegen.learning.lists.state import WORK, State, random_share
 

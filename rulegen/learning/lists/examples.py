@@ -13,7 +13,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 from numpy.typing import NDArray
 
-from rulegen.learning.counting import Floats, Ints
+from rulegen.arrays import Floats, Ints
 from rulegen.scoring.costs import cost_matrix, label_index
 from rulegen.spec.settings import Settings
 from rulegen.tables.table import Table

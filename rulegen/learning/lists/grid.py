@@ -11,8 +11,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from rulegen.arrays import Floats, Ints
 from rulegen.kernels import helper
-from rulegen.learning.counting import Floats, Ints
 from rulegen.learning.lists.bands import Bands
 from rulegen.learning.lists.examples import Examples
 

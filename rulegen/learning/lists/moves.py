@@ -7,8 +7,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from rulegen.arrays import Ints
 from rulegen.kernels import Kernel, helper
-from rulegen.learning.counting import Ints
 from rulegen.learning.lists.drafts import grow, polish_and_insert
 from rulegen.learning.lists.grid import UNIT, Grid
 from rulegen.learning.lists.state import (

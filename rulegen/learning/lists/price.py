@@ -6,7 +6,7 @@ import math
 
 import numpy as np
 
-from rulegen.learning.counting import Ints
+from rulegen.arrays import Ints
 from rulegen.learning.lists.examples import Examples
 from rulegen.learning.lists.grid import UNIT
 

@@ -11,8 +11,8 @@ import math
 import numpy as np
 from msgspec.structs import replace
 
+from rulegen.arrays import Floats, Ints
 from rulegen.learning.bags import out_of_bag
-from rulegen.learning.counting import Floats, Ints
 from rulegen.learning.forest import learn_forest
 from rulegen.learning.lists.examples import Examples
 from rulegen.model.types import Model, Output

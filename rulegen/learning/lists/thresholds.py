@@ -7,8 +7,8 @@ from decimal import Decimal
 
 import numpy as np
 
+from rulegen.arrays import Floats, Ints
 from rulegen.learning.conditions import cut_test
-from rulegen.learning.counting import Floats, Ints
 from rulegen.model.types import Test, Value
 from rulegen.tables.table import EPOCH, Column
 

@@ -7,13 +7,12 @@ import numpy as np
 from msgspec import Struct
 from numpy.typing import NDArray
 
+from rulegen.arrays import Floats
 from rulegen.errors import RulegenError, quoted, suggestion
 from rulegen.model.types import Label, Model
 from rulegen.model.walk import used_inputs
 from rulegen.scoring.scorer import Scored, score
 from rulegen.tables.table import Column, Table
-
-Floats = NDArray[np.float64]
 
 
 class Errors(Struct, frozen=True):

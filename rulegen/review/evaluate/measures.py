@@ -7,7 +7,8 @@ import numpy as np
 from msgspec.structs import asdict
 from numpy.typing import NDArray
 
-from rulegen.review.evaluate.counts import Floats, Tally
+from rulegen.arrays import Floats
+from rulegen.review.evaluate.counts import Tally
 from rulegen.review.evaluate.results import ClassResult, Group, Measures
 from rulegen.review.evaluate.statistics import wilson_interval
 from rulegen.review.evaluate.wording import plain

@@ -2,9 +2,10 @@
 
 import numpy as np
 
+from rulegen.arrays import Floats
 from rulegen.errors import RulegenError, quoted
 from rulegen.model.types import Label
-from rulegen.review.evaluate.counts import Floats, Tally
+from rulegen.review.evaluate.counts import Tally
 from rulegen.review.evaluate.measures import ratio, sums
 from rulegen.review.evaluate.results import Ranking, Top
 

@@ -8,11 +8,12 @@ from typing import Literal, TypeAlias
 import numpy as np
 from msgspec.structs import asdict, replace
 
+from rulegen.arrays import Floats
 from rulegen.errors import RulegenError, quoted
 from rulegen.model.fingerprint import has_fresh_evidence
 from rulegen.model.types import Model
 from rulegen.model.walk import size
-from rulegen.review.evaluate.counts import Floats, Tally
+from rulegen.review.evaluate.counts import Tally
 from rulegen.review.evaluate.measures import measure, measure_groups, moments, sums
 from rulegen.review.evaluate.ranking import rank
 from rulegen.review.evaluate.results import Baseline, Evaluation, RuleResult, Spending, Unseen

@@ -6,7 +6,7 @@ from msgspec.structs import replace
 from rulegen.model.types import Input, Model, Value
 from rulegen.model.walk import branches_in, map_leaves, tests_in, used_inputs
 from rulegen.review.evaluate.wording import plain
-from rulegen.targets.options import Options
+from rulegen.spec.targets import Options
 from rulegen.targets.registry import compile_model
 
 _MOST_UNTESTED_CHOICES = 200

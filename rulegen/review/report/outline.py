@@ -12,7 +12,7 @@ from rulegen.learning.gains import gains
 from rulegen.model.types import Condition, Decision, Model, Node
 from rulegen.model.walk import tests_in
 from rulegen.progress import step
-from rulegen.review.report.spread import Spread, sample
+from rulegen.review.spread import Spread, sample
 from rulegen.tables.table import Table
 
 MOST_CONTESTS = 600  # each takes a pass over its node's rows

@@ -14,7 +14,7 @@ from rulegen.review.evaluate import evaluate, wording
 from rulegen.review.report import form
 from rulegen.review.report.classes import looks
 from rulegen.review.report.outline import MOST_CONTESTS, outline
-from rulegen.review.report.spread import SAMPLE_ROWS, importance
+from rulegen.review.spread import SAMPLE_ROWS, importance
 from rulegen.tables.table import Column, Table
 from rulegen.targets.listing import listing
 from rulegen.targets.rendering import render

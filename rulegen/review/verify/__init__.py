@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from rulegen.files import PathLike, read_text
 from rulegen.model.types import Model
 from rulegen.review.verify.comparison import Verification, verify_all
-from rulegen.targets.options import Options
+from rulegen.spec.targets import Options
 from rulegen.targets.registry import target_for
 
 if TYPE_CHECKING:

@@ -19,7 +19,7 @@ from rulegen.model.values import missing_values
 from rulegen.model.walk import map_leaves, rule_names, used_inputs
 from rulegen.review.verify.probes import Probes, probes
 from rulegen.review.verify.runner import CodeFailure, Job, Replies, Reply
-from rulegen.targets.options import Options
+from rulegen.spec.targets import Options
 from rulegen.targets.registry import check_options
 from rulegen.targets.renaming import renamed
 

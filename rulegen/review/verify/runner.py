@@ -11,7 +11,7 @@ from msgspec import Struct
 
 from rulegen.model.meaning import Row
 from rulegen.model.types import Label, Model
-from rulegen.targets.options import Options
+from rulegen.spec.targets import Options
 
 
 class Job(Struct, frozen=True):

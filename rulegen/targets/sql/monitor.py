@@ -6,7 +6,7 @@ from rulegen.errors import RulegenError
 from rulegen.model.meaning import leaf_answer
 from rulegen.model.types import Input, Kind, Leaf, Model, Output, Test
 from rulegen.model.walk import rule_names, rules_in
-from rulegen.targets.options import Options
+from rulegen.spec.targets import Options
 from rulegen.targets.rendering import render
 from rulegen.targets.sql.cases import Lines, around, indented, rule_number
 from rulegen.targets.sql.columns import alias

@@ -8,7 +8,7 @@ from rulegen.model.meaning import Answer, leaf_answer
 from rulegen.model.types import Ensemble, Leaf, Model, Value
 from rulegen.model.walk import rule_names, rules_in, used_inputs
 from rulegen.progress import note
-from rulegen.targets.options import Options
+from rulegen.spec.targets import Options
 from rulegen.targets.rendering import render
 from rulegen.targets.sql.cases import (
     Lines,

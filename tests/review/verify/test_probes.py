@@ -7,7 +7,7 @@ from rulegen.model.types import Input
 from rulegen.model.walk import rules_in
 from rulegen.review.verify.comparison import verify_all
 from rulegen.review.verify.probes import probes
-from rulegen.targets.options import Options
+from rulegen.spec.targets import Options
 from tests.support.cases import CASES, one_test
 from tests.support.languages import needs
 from tests.support.models import all_rows, random_model

@@ -6,7 +6,7 @@ import sqlglot
 from sqlglot import exp
 
 from rulegen.model.types import And, Input, Or, Test
-from rulegen.targets.options import Options
+from rulegen.spec.targets import Options
 from rulegen.targets.registry import compile_model
 from rulegen.targets.sql.dialects import DIALECTS
 from tests.support.cases import CASES, LARGE_CASES, X, listed, nested, random_models

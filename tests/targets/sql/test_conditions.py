@@ -10,7 +10,7 @@ from rulegen.engines.connection import QueryError
 from rulegen.engines.urls import connect
 from rulegen.language.parser import parse
 from rulegen.model.types import Input
-from rulegen.targets.options import Options
+from rulegen.spec.targets import Options
 from rulegen.targets.registry import compile_model
 from tests.support.cases import X, one_test
 from tests.support.engines import ENGINES, url_of

@@ -5,8 +5,8 @@ import sqlglot
 from rulegen.engines.opening import open_snapshot
 from rulegen.language.parser import parse
 from rulegen.model.types import Leaf, Model
+from rulegen.spec.targets import Options
 from rulegen.tables.options import Reading
-from rulegen.targets.options import Options
 from rulegen.targets.registry import compile_model
 from tests.support.cases import AB, X, halving
 from tests.support.engines import ENGINES

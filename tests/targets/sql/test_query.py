@@ -3,7 +3,7 @@ import pytest
 from rulegen.errors import RulegenError
 from rulegen.language.parser import parse
 from rulegen.model.types import And, Input, Or, Output, Test
-from rulegen.targets.options import Options
+from rulegen.spec.targets import Options
 from rulegen.targets.registry import compile_model
 from tests.support.cases import CASES, LOANS, X, listed, one_test
 

@@ -7,12 +7,12 @@ import numpy as np
 from msgspec.structs import replace
 from numpy.typing import NDArray
 
+from rulegen.arrays import Floats
 from rulegen.model.types import Decision, Model, Node
 from rulegen.model.walk import rules_in, tests_in
 from rulegen.scoring.scorer import reached
 from rulegen.tables.table import Table
 
-Floats = NDArray[np.float64]
 SAMPLE_ROWS = 50_000
 
 
