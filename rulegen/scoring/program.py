@@ -3,13 +3,14 @@
 import math
 from collections.abc import Sequence
 from datetime import date
-from typing import Any, NamedTuple
+from itertools import groupby
+from typing import Any, NamedTuple, cast
 
 import numpy as np
 from numpy.typing import NDArray
 
 from rulegen.kernels import Kernel, helper
-from rulegen.model.types import And, Condition, Decision, Input, Node, Rule, Test, Value
+from rulegen.model.types import And, Branch, Condition, Decision, Input, Node, Rule, Test, Value
 from rulegen.tables.table import EPOCH
 
 _STEP = np.dtype(
@@ -21,6 +22,8 @@ _STEP = np.dtype(
 )
 # Codes of a category or boolean. The values that tests name follow.
 MISSING_CODE, OTHER_CODE, FIRST_CODE = range(3)
+# From this many branches on one category, rows need not try each in turn.
+_FEWEST_SWITCHED = 12
 
 
 class Program(NamedTuple):
@@ -52,12 +55,48 @@ class Assembler:
         if not isinstance(node, Decision):
             self.rules.append(node)
             return -len(self.rules)
-        self.longest_chain = max(self.longest_chain, len(node.branches))
         thens = [self.add(branch.then) for branch in node.branches]
-        jump = self.add(node.otherwise)
-        for branch in reversed(node.branches):
-            jump = self._condition(branch.condition, thens.pop(), jump)
+        jump, steps = self.add(node.otherwise), 0
+        arms = zip(reversed(node.branches), reversed(thens), strict=True)
+        is_long = len(thens) >= _FEWEST_SWITCHED
+        runs = (
+            groupby(arms, lambda arm: self._chosen_by(arm[0].condition))
+            if is_long
+            else [(None, arms)]
+        )
+        for name, group in runs:
+            run = list(group)
+            if name is not None and len(run) >= _FEWEST_SWITCHED:
+                jump, steps = self._switch(name, run, jump), steps + len(run).bit_length()
+                continue
+            steps += len(run)
+            for branch, then in run:
+                jump = self._condition(branch.condition, then, jump)
+        self.longest_chain = max(self.longest_chain, steps)
         return jump
+
+    def _chosen_by(self, condition: Condition) -> str | None:
+        """The category whose values the condition lists, if that is all it does."""
+        if isinstance(condition, Test) and condition.operator in ("==", "in"):
+            return condition.input if condition.input in self._codes else None
+        return None
+
+    def _switch(self, name: str, run: Sequence[tuple[Branch, int]], otherwise: int) -> int:
+        """Finds the branch by halving the codes. `run` has the last branch first."""
+        codes, position = self._codes[name], self._positions[name]
+        jumps = {
+            codes[v]: then for branch, then in run for v in cast(Test, branch.condition).values
+        }
+        starts = sorted({0, *jumps, *(code + 1 for code in jumps)})
+
+        def among(first: int, end: int) -> int:
+            if end - first == 1:
+                return jumps.get(starts[first], otherwise)
+            middle = (first + end) // 2
+            lower, higher = among(first, middle), among(middle, end)
+            return self._step(starts[middle] - 1.0, 1, False, position, -1, lower, higher)
+
+        return among(0, len(starts))
 
     def _condition(self, condition: Condition, yes: int, no: int) -> int:
         if isinstance(condition, Test):

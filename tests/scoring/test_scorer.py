@@ -6,6 +6,7 @@ import pytest
 
 from rulegen import kernels
 from rulegen.model.meaning import answer
+from rulegen.model.types import Branch, Decision, Input, Leaf, Model, Output, Test
 from rulegen.model.walk import rules_in
 from rulegen.scoring.scorer import score
 from rulegen.tables.table import EPOCH, Column, Table
@@ -41,3 +42,21 @@ def test_the_scorer_agrees_with_the_reference(seed, monkeypatch):
     assert all(rules[i] is each.rule for i, each in zip(scored.rules, expected, strict=True))
     assert nulled(scored.confidence()) == [each.confidence for each in expected]
     assert nulled(scored.scores()) == [each.score for each in expected]
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_a_long_chain_on_one_category_agrees_with_the_reference(seed):
+    rng = random.Random(seed)
+    values = [f"v{n}" for n in range(60)]
+
+    def condition():
+        operator = rng.choices(["==", "in", "not in", "is missing"], [60, 20, 1, 1])[0]
+        listed = tuple(rng.sample(values, 58 if operator == "not in" else 3))
+        return Test("x", operator, {"==": listed[0], "is missing": None}.get(operator, listed))
+
+    root = Decision(tuple(Branch(condition(), Leaf(n)) for n in range(50)), Leaf(50))
+    declared = Input("x", "category", tuple(values))
+    model = Model("m", (declared,), Output("y", tuple(range(51))), root)
+    cells = [*values, "unseen", None]
+    scored = score(model, Table("rows", len(cells), (column_of(declared, cells),)))
+    assert scored.predictions.tolist() == [answer(model, {"x": x}).prediction for x in cells]
