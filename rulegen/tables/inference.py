@@ -3,7 +3,8 @@
 Nothing here sees rows, so their order cannot matter, and a database can supply the counts.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import chain, compress
 from math import nan
 
 from msgspec import Struct
@@ -24,6 +25,7 @@ _DECLARED_TRUTHS = {
     **dict.fromkeys(("false", "f", "no", "n", "off", "0", "0.0"), 0.0),
 }
 _MOST_CODES = 20
+_ORDERED_KINDS: tuple[Kind, ...] = ("number", "date")
 
 
 class Typing(Struct, frozen=True):
@@ -51,24 +53,25 @@ def infer(
     """
     if declared.type == "category" or (is_text and not declared.type and _are_few_codes(counts)):
         return categories(name, counts, declared, keep_padding, is_text)
-    texts = present_texts(list(counts), declared)
+    raw = list(counts)
+    kinds = [kind for kind in _ORDERED_KINDS if not is_surely_not(kind, raw)]
+    if not (declared.type or kinds):
+        return categories(name, counts, declared, keep_padding, is_text)
+    texts = present_texts(raw, declared)
     if declared.type in ("number", "date", "boolean"):
         styles = read_as(declared.type, texts)
-        return parsed_as(declared.type, name, list(counts), texts, styles, declared, notation)
+        return parsed_as(declared.type, name, raw, texts, styles, declared, notation)
     if texts and all(text.lower() in _TRUTHS for text in texts):
         styles = read_as("boolean", texts)
-        return parsed_as("boolean", name, list(counts), texts, styles, declared, notation)
-    kinds: tuple[Kind, ...] = ("number", "date")
+        return parsed_as("boolean", name, raw, texts, styles, declared, notation)
     for kind in kinds:
-        if is_surely_not(kind, texts):
-            continue
         styles = read_as(kind, texts)
         one, other = styles.values()
         words = {t for t, a, b in zip(texts, one, other, strict=True) if a is None and b is None}
         if kind == "number" and are_codes([text for text in texts if text not in words]):
             break
         if texts and _are_strays(words, texts, counts):
-            return parsed_as(kind, name, list(counts), texts, styles, declared, notation)
+            return parsed_as(kind, name, raw, texts, styles, declared, notation)
     return categories(name, counts, declared, keep_padding, is_text)
 
 
@@ -88,9 +91,12 @@ def is_surely_not(kind: Kind, texts: Sequence[str]) -> bool:
 
 def present_texts(raw: Sequence[str], declared: Declared) -> list[str]:
     """The distinct texts without their padding, less all that could mean missing."""
+    return list(dict.fromkeys(_present(raw, declared)))
+
+
+def _present(raw: Iterable[str], declared: Declared) -> Iterator[str]:
     absent = {"", *(marker.strip() for marker in declared.missing)}
-    trimmed = dict.fromkeys(map(str.strip, raw))
-    return [text for text in trimmed if text not in absent and not is_marker(text)]
+    return (text for text in map(str.strip, raw) if text not in absent and not is_marker(text))
 
 
 def read_as(kind: Kind, texts: Sequence[str]) -> Mapping[str, Parsed]:
@@ -164,33 +170,40 @@ def categories(
     is_text: bool = False,
 ) -> Typing:
     raw = list(counts)
-    texts = [*present_texts(raw, declared), *declared.values]
-    if texts and not is_text and all(whole_number(text) is not None for text in texts):
+    wholes = (
+        whole_number(text) is not None for text in chain(_present(raw, declared), declared.values)
+    )
+    if not is_text and next(wholes, False) and all(wholes):
         return _integer_categories(name, raw, declared)
     absent = {"", *(marker.strip() for marker in declared.missing)}
     key = spelling_key([*raw, *declared.values], declared.case == "exact")
     if len(set(map(key, declared.values))) < len(declared.values):
         key = str.strip  # the spec itself tells the spellings apart
-    groups: dict[str, list[str]] = {}
-    for text in raw:
-        if counts[text] and text.strip() not in absent:
-            groups.setdefault(key(text), []).append(text)
+    held = [text for text, rows in counts.items() if rows and text.strip() not in absent]
+    keys = list(map(key, held))
     named = {key(value): value for value in declared.values}
-    found = {k: _usual_spelling(group, counts) for k, group in groups.items() if k not in named}
-    _note_undeclared(name, sorted(found.values()), declared)
-    values = (*declared.values, *sorted(found.values()))
-    codes = {value: code for code, value in enumerate(values)}
-    code_of: dict[str, int] = {}
+    value_of = dict(zip(keys, map(str.strip, held), strict=True))
+    value_of |= named
+    # Of many values, most are written in one way, and need no group.
+    varied = {k for k, text in zip(keys, held, strict=True) if value_of[k] != text}
+    groups: dict[str, list[str]] = {}
+    for k, text in compress(zip(keys, held, strict=True), map(varied.__contains__, keys)):
+        groups.setdefault(k, []).append(text)
     spellings: dict[Label, tuple[Label, ...]] = {}
     for k, group in groups.items():
-        value = named[k] if k in named else found[k]
-        code_of.update(dict.fromkeys(group, codes[value]))
-        if group != [value]:
-            others = {text.strip() for text in group} - {value}
-            # Padding alone is how a file was saved, and no spelling of its values.
-            if others or keep_padding:
-                spellings[value] = (value, *sorted(others.union(group) - {value}))
-    data = [code_of.get(text, -1) for text in raw]
+        value = value_of[k] = named.get(k) or _usual_spelling(group, counts)
+        others = {text.strip() for text in group} - {value}
+        # Padding alone is how a file was saved, and no spelling of its values.
+        if others or keep_padding:
+            spellings[value] = (value, *sorted(others.union(group) - {value}))
+    found = sorted(value for k, value in value_of.items() if k not in named)
+    _note_undeclared(name, found, declared)
+    values = (*declared.values, *found)
+    codes = dict(zip(values, range(len(values)), strict=True))
+    data = list(map(codes.__getitem__, map(value_of.__getitem__, keys)))
+    if len(held) < len(raw):
+        code_of = dict(zip(held, data, strict=True))
+        data = [code_of.get(text, -1) for text in raw]
     return Typing("category", data, values, spellings, declared.missing)
 
 

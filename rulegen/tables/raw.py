@@ -67,11 +67,12 @@ def _distinct(data: NDArray[Any]) -> tuple[NDArray[Any], NDArray[Any]]:
 
 def from_codes(codes: NDArray[Any], texts: Sequence[str], is_category: bool = False) -> RawColumn:
     """`texts` may repeat, as when 1 and "1" stood in one column."""
-    index = {text: code for code, text in enumerate(dict.fromkeys(texts))}
-    if len(index) < len(texts):
+    if len(set(texts)) < len(texts):
+        index = {text: code for code, text in enumerate(dict.fromkeys(texts))}
         codes = np.array([*map(index.__getitem__, texts), -1], np.int32)[codes]
+        texts = list(index)
     form: Literal["category", "text"] = "category" if is_category else "text"
-    return RawColumn(form, codes.astype(np.int32, copy=False), list(index))
+    return RawColumn(form, codes.astype(np.int32, copy=False), texts)
 
 
 def from_texts(cells: Sequence[str]) -> RawColumn:

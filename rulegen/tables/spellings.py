@@ -25,16 +25,14 @@ def spelling_key(texts: Iterable[str], exact: bool = False) -> Callable[[str], s
     """
     if exact:
         return str.strip
-    letters = {text.strip().lower() for text in texts}
-    words = _SHORT_WORDS.union(
-        *(pair for pair in _INITIALS if {c for c in letters if len(c) == 1} == pair)
-    )
+    letters = {text.lower() for text in map(str.strip, texts) if len(text) == 1}
+    words = _SHORT_WORDS.union(*(pair for pair in _INITIALS if letters == pair))
 
     def key(text: str) -> str:
-        text = text.strip()
         fold = folded(text)
         if len(fold) > 3 or fold in words:
             return fold
+        text = text.strip()
         as_a_word = len(fold) == 3 and text in (text.lower(), text.upper(), text.capitalize())
         return fold if as_a_word else _plain(text)
 

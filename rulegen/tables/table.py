@@ -41,8 +41,9 @@ class Column(Struct, frozen=True):
 
     def as_input(self) -> Input:
         known = self.values if self.kind == "category" else ()
-        spelt = tuple(spelling for value in known for spelling in self.spelt(value))
-        return Input(self.name, self.kind, cast("tuple[str, ...]", spelt), self.missing)
+        if self.spellings:
+            known = tuple(spelling for value in known for spelling in self.spelt(value))
+        return Input(self.name, self.kind, cast("tuple[str, ...]", known), self.missing)
 
     def take(self, rows: Rows) -> Column:
         return replace(self, data=np.ascontiguousarray(self.data[rows]))
