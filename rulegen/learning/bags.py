@@ -8,7 +8,7 @@ from rulegen.scoring.scorer import Scored, Scorer
 from rulegen.tables.table import Table
 
 
-def bag(table: Table, seed: int, tree: int) -> NDArray[np.int64]:
+def bootstrap(table: Table, seed: int, tree: int) -> NDArray[np.int64]:
     """How often a tree's sample holds each row. It draws from the rows that have weight."""
     rng = np.random.default_rng([seed, tree])
     if table.weights is None:
@@ -24,7 +24,7 @@ def out_of_bag(model: Model, table: Table, seed: int) -> tuple[NDArray[np.bool_]
     sums = np.zeros((table.rows, scorer.votes.shape[1]), np.int64)
     voters = np.zeros(table.rows, np.int64)
     for tree in range(trees):
-        unseen = np.flatnonzero(bag(table, seed, tree) == 0)
+        unseen = np.flatnonzero(bootstrap(table, seed, tree) == 0)
         sums[unseen] += scorer.trees.add(table.take(unseen), scorer.votes, slice(tree, tree + 1))
         voters[unseen] += 1
     rows = voters > 0

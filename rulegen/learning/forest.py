@@ -10,10 +10,10 @@ from numpy.typing import NDArray
 from rulegen.arrays import Floats, Ints
 from rulegen.kernels import Kernel, in_parallel
 from rulegen.learning.assembly import ForkWriter, assemble, shared_leaves
-from rulegen.learning.bags import bag
+from rulegen.learning.bags import bootstrap
 from rulegen.learning.bins import bin_columns
 from rulegen.learning.growth import Grown, Kept, grow
-from rulegen.learning.memory import MemoryCounter
+from rulegen.learning.memory import MemoryCounter, bag_of
 from rulegen.learning.objective import Objective
 from rulegen.learning.splitting import REGRESSION_MIN_ROWS, Policy
 from rulegen.model.types import MAX_SCORE_SUM, Ensemble, Tree
@@ -52,7 +52,8 @@ def learn_forest(table: Table, settings: Settings) -> Ensemble:
 
     def grow_batch(numbers: Ints) -> list[Tree]:
         step(f"growing tree {numbers[0] + 1} of {count}")
-        counter = MemoryCounter(table, binned, [bag(table, settings.seed, n) for n in numbers])
+        bags = [bag_of(bootstrap(table, settings.seed, tree)) for tree in numbers]
+        counter = MemoryCounter(table, binned, bags)
         rng = np.random.default_rng([settings.seed, numbers[0], 1])
         sampler = partial(_sample, rng, features, tried) if settings.method == "forest" else None
         return list(_trees(grow(counter, policy, sampler), scores_of, writer))

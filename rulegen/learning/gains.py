@@ -1,10 +1,12 @@
 """Entropy, and each column's remainder and gain, in bits: what `id3` sees at a node."""
 
 import math
+from typing import NamedTuple
 
 import numpy as np
 from msgspec import Struct
 
+from rulegen.arrays import Floats, Ints
 from rulegen.errors import RulegenError
 from rulegen.language.formatter import format_condition
 from rulegen.learning.bins import bin_columns
@@ -39,41 +41,53 @@ def gains(table: Table) -> Gains:
 
 
 def gains_from_counts(counter: Counter) -> Gains:
-    stats, count = counter.totals(), len(counter.features)
+    stats = counter.totals()
     if not stats[0, ROWS]:
         raise RulegenError("there are no rows to measure")
-    chooser = Chooser(counter, Policy(branch_per_value=True), stats, depth=0)
-    found, tests = np.zeros(count), dict[int, str]()
-    requests, binned_gains, _, is_blind = chooser.survey(*all_pairs(np.zeros(1, np.int64), count))
-    requests = requests.take(is_blind | np.isfinite(binned_gains))
-    if len(requests.nodes):
-        runs, cuts = chooser.refine(requests)
-        features = requests.features[runs.requests]
-        found[features] = cuts.gains
-        for feature, gain, low, high in zip(
-            features, cuts.gains, cuts.lows, cuts.highs, strict=True
-        ):
-            if low < high and np.isfinite(gain):
-                column = counter.features[feature].column
-                tests[feature] = format_condition(cut_test(column, low, high, below=True))
+    entropy, found, ranks, lows, highs = (part[0] for part in measure(counter, stats))
+    is_tied = np.bincount(ranks)[ranks] > 1
 
-    # Gains within the tolerance of each other form a group, which keeps the table's order.
-    found[found <= chooser.tolerances[0]] = 0
-    order = np.argsort(-found, kind="stable")
-    groups = np.empty(count, np.int64)
-    groups[order] = np.cumsum(-np.diff(found[order], prepend=found[order[:1]]) > chooser.tolerances)
-    is_tied = np.bincount(groups)[groups] > 1
-    is_regression = counter.target.kind == "number"
-    unit = float(chooser.weights[0]) * (1 if is_regression else math.log(2))
-    entropy = max(float(chooser.entropies[0]) / unit, 0.0)
-    columns = (
-        ColumnGain(
-            counter.features[index].column.name,
-            max(entropy - float(found[index]) / unit, 0.0),
-            float(found[index]) / unit,
-            bool(is_tied[index]),
-            tests.get(index),
+    def column_gain(at: int) -> ColumnGain:
+        column, gain, cut = counter.features[at].column, float(found[at]), None
+        if lows[at] < highs[at]:
+            cut = format_condition(cut_test(column, lows[at], highs[at], below=True))
+        return ColumnGain(
+            column.name, max(float(entropy) - gain, 0.0), gain, bool(is_tied[at]), cut
         )
-        for index in np.argsort(groups, kind="stable").tolist()
-    )
-    return Gains(int(stats[0, ROWS]), entropy, tuple(columns), is_regression)
+
+    columns = tuple(map(column_gain, np.argsort(ranks, kind="stable").tolist()))
+    return Gains(int(stats[0, ROWS]), float(entropy), columns, counter.target.kind == "number")
+
+
+class Measured(NamedTuple):
+    """All but the entropies are [roots, features]."""
+
+    entropies: Floats
+    gains: Floats
+    ranks: Ints  # from 0 for the highest gain; equal for gains within the tolerance
+    lows: Floats  # the values on either side of a number's or date's best cut, if it has one
+    highs: Floats
+
+
+def measure(counter: Counter, stats: Floats, depth: int = 0) -> Measured:
+    """For each root, given its totals. Cuts are sought as closely as at this depth of a tree."""
+    chooser = Chooser(counter, Policy(branch_per_value=True), stats, depth)
+    shape = len(stats), len(counter.features)
+    requests, binned_gains, _, is_blind = chooser.survey(*all_pairs(np.arange(shape[0]), shape[1]))
+    requests = requests.take(is_blind | np.isfinite(binned_gains))
+    cuts = chooser.exact_cuts(requests) if len(requests.nodes) else None
+    found, lows, highs = np.zeros((3, *shape))
+    if cuts:
+        is_cut = np.isfinite(cuts.gains)
+        at = requests.nodes[is_cut], requests.features[is_cut]
+        found[at], lows[at], highs[at] = cuts.gains[is_cut], cuts.lows[is_cut], cuts.highs[is_cut]
+    tolerances = chooser.tolerances[:, None]
+    found[found <= tolerances] = 0
+    order = np.argsort(-found, kind="stable")
+    falling = np.take_along_axis(found, order, 1)
+    ranks = np.empty(shape, np.int64)
+    drops = -np.diff(falling, prepend=falling[:, :1]) > tolerances
+    np.put_along_axis(ranks, order, drops.cumsum(axis=1), 1)
+    units = chooser.weights * (1 if counter.target.kind == "number" else math.log(2))
+    entropies = np.maximum(chooser.entropies / units, 0.0)
+    return Measured(entropies, found / units[:, None], ranks, lows, highs)

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from functools import partial
 from itertools import pairwise
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -22,15 +22,26 @@ _JOB_CELLS = 200_000
 _NOTHING = np.empty(0)
 
 
+class Bag(NamedTuple):
+    """The rows of one root."""
+
+    rows: Ints  # in order
+    repeats: NDArray[Any] | int = 1
+
+
+def bag_of(repeats: NDArray[Any]) -> Bag:
+    """From how often it holds each row of the table."""
+    rows = np.flatnonzero(repeats)
+    return Bag(rows, repeats[rows])
+
+
 class MemoryCounter:
-    """`bags` gives a root each: how often it holds each row. Without it, one root holds all.
+    """`bags` gives a root each. Without it, one root holds all the rows.
 
     Many roots let a forest's trees, or the folds of a cross-validation, share each step.
     """
 
-    def __init__(
-        self, table: Table, binned: Binned, bags: Sequence[NDArray[Any]] | None = None
-    ) -> None:
+    def __init__(self, table: Table, binned: Binned, bags: Sequence[Bag] | None = None) -> None:
         self.features, self.target = binned.features, table.outcomes
         self._matrix = binned.matrix
         self._bin_counts = np.array([feature.bins for feature in self.features], np.int64)
@@ -39,15 +50,15 @@ class MemoryCounter:
         self.shift = shift_of(table)
         self._width = SQUARES + 1 if is_number else 1 + len(self.target.values)
 
-        bags = [np.ones(table.rows, np.bool_)] if bags is None else bags
-        has_weight = True if table.weights is None else table.weights > 0
-        chosen = [np.flatnonzero((bag != 0) & has_weight) for bag in bags]
-        rows = np.concatenate(chosen)
-        records = np.empty(len(rows), RECORD)
-        records["row"] = rows
-        records["slot"] = WEIGHT if is_number else outcomes[rows] + 1
-        records["repeats"] = np.concatenate(list(map(np.take, bags, chosen)))
-        stops = np.cumsum([len(part) for part in chosen])
+        bags = [Bag(np.arange(table.rows))] if bags is None else bags
+        if table.weights is not None:
+            bags = [_with_weight(bag, table.weights) for bag in bags]
+        stops = np.cumsum([len(bag.rows) for bag in bags])
+        records = np.empty(stops[-1], RECORD)
+        for bag, part in zip(bags, np.split(records, stops[:-1]), strict=True):
+            part["row"], part["repeats"] = bag
+            part["slot"] = WEIGHT if is_number else outcomes[bag.rows] + 1
+        rows = records["row"]
         self._members = Members(
             np.concatenate(([0], stops[:-1])),
             stops,
@@ -149,6 +160,11 @@ class MemoryCounter:
                 runs,
             )
         return Runs(positions, starts, runs.keys[: starts[-1]], runs.stats[: starts[-1]])
+
+
+def _with_weight(bag: Bag, weights: Floats) -> Bag:
+    counts = weights[bag.rows] > 0
+    return Bag(bag.rows[counts], np.broadcast_to(bag.repeats, len(counts))[counts])
 
 
 def shift_of(table: Table) -> float:

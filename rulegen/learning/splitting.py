@@ -9,7 +9,7 @@ from msgspec import Struct
 from rulegen.arrays import Flags, Floats, Ints
 from rulegen.kernels import Kernel, in_parallel
 from rulegen.learning.bins import MOST_BINS
-from rulegen.learning.counting import ROWS, SQUARES, WEIGHT, Counter, Requests, Runs, Splits
+from rulegen.learning.counting import ROWS, SQUARES, WEIGHT, Counter, Jobs, Requests, Runs, Splits
 from rulegen.learning.cuts import X_LOG_X, Criterion, Cuts, Workspace, entropies, find_cuts
 
 # Near the root a cut is sought among this many rows' exact values, and at each level among half.
@@ -69,23 +69,27 @@ class Chooser:
     def survey(self, nodes: Ints, features: Ints) -> tuple[Requests, Floats, Floats, Flags]:
         """By bins: each pair's window, gain and choices, and whether bins hide all its cuts."""
         requests = Requests(nodes, features, np.zeros_like(nodes), np.zeros_like(nodes))
-        gains, choices = np.empty(len(nodes)), np.empty(len(nodes))
-        is_blind = np.empty(len(nodes), np.bool_)
+        cuts = self._judged(requests, self._counter.histograms(requests))
+        requests.first_bins[:], requests.last_bins[:] = cuts.firsts, cuts.lasts
+        is_blind = cuts.is_blind
+        is_blind[is_blind] = self._hides_values(requests.take(is_blind))
+        return requests, cuts.gains, cuts.choices, is_blind
+
+    def exact_cuts(self, requests: Requests) -> Cuts:
+        """By the exact values in each window. The cuts have no `children`."""
+        return self._judged(requests, self._counter.details(requests))
+
+    def _judged(self, requests: Requests, jobs: Jobs) -> Cuts:
+        """In the order of the requests. Each job's runs are dropped once they are judged."""
+        found = _new_cuts(len(requests.nodes), 0)
 
         def judge(job: Callable[[], Runs]) -> None:
             runs = job()
-            cuts, at = self._cuts(requests, runs), runs.requests
-            gains[at], choices[at], is_blind[at] = cuts.gains, cuts.choices, cuts.is_blind
-            requests.first_bins[at], requests.last_bins[at] = cuts.firsts, cuts.lasts
+            for whole, part in zip(found[:-1], self._cuts(requests, runs), strict=False):
+                whole[runs.requests] = part
 
-        in_parallel(judge, self._counter.histograms(requests))
-        is_blind[is_blind] = self._hides_values(requests.take(is_blind))
-        return requests, gains, choices, is_blind
-
-    def refine(self, requests: Requests) -> tuple[Runs, Cuts]:
-        """By exact values."""
-        runs = _joined(in_parallel(lambda job: job(), self._counter.details(requests)))
-        return runs, self._cuts(requests, runs)
+        in_parallel(judge, jobs)
+        return found
 
     def choose(self, nodes: Ints, features: Ints, retry: bool = False) -> Choice | None:
         """The best split of each node among its features. Ties go to the earlier pair.
@@ -99,7 +103,8 @@ class Chooser:
             choices = np.concatenate((choices, more_choices))
         if not len(requests.nodes):
             return None
-        runs, cuts = self.refine(requests)
+        runs = _joined(in_parallel(lambda job: job(), self._counter.details(requests)))
+        cuts = self._cuts(requests, runs)
         run_of = np.argsort(runs.requests)
         gains, choices = cuts.gains[run_of], np.maximum(choices, cuts.choices[run_of])
         winners = self._winners(requests.nodes, gains, choices)
@@ -148,9 +153,7 @@ class Chooser:
             np.empty(longest, np.int64),
             np.empty(longest),
         )
-        gains, choices, lows, highs, firsts, lasts = np.zeros((6, count))
-        is_blind, children = np.zeros(count, np.bool_), np.empty(len(runs.keys), np.int64)
-        cuts = Cuts(gains, choices, lows, highs, firsts, lasts, is_blind, children)
+        cuts = _new_cuts(count, len(runs.keys))
         find_cuts.sized(3 * runs.stats.size)(
             runs._replace(stats=self._weighted(runs.stats)),
             requests.nodes[runs.requests],
@@ -163,6 +166,12 @@ class Chooser:
             cuts,
         )
         return cuts
+
+
+def _new_cuts(runs: int, entries: int) -> Cuts:
+    gains, choices, lows, highs, firsts, lasts = np.zeros((6, runs))
+    is_blind, children = np.zeros(runs, np.bool_), np.empty(entries, np.int64)
+    return Cuts(gains, choices, lows, highs, firsts, lasts, is_blind, children)
 
 
 def all_pairs(nodes: Ints, features: int) -> tuple[Ints, Ints]:

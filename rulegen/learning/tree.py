@@ -10,7 +10,7 @@ from rulegen.learning.capping import within_cap
 from rulegen.learning.counting import ROWS, Counter
 from rulegen.learning.folds import stratified_folds
 from rulegen.learning.growth import Grown, Kept, grow
-from rulegen.learning.memory import MemoryCounter
+from rulegen.learning.memory import MemoryCounter, bag_of
 from rulegen.learning.objective import Objective
 from rulegen.learning.splitting import REGRESSION_MIN_ROWS, Policy
 from rulegen.model.simplify import simplify
@@ -84,9 +84,9 @@ def _cross_validated_price(
     fold_of = stratified_folds(table, folds, settings.seed)
     tried = min(max(_MOST_FOLD_ROWS // rows, 1), folds)
     tested = [fold_of == fold for fold in range(tried)]
-    counter = MemoryCounter(table, binned, [~rows for rows in tested])
+    counter = MemoryCounter(table, binned, [bag_of(~rows) for rows in tested])
     grown = grow(counter, _policy(settings, objective))
-    counter = MemoryCounter(table, binned, tested)
+    counter = MemoryCounter(table, binned, [*map(bag_of, tested)])
     held_out = [counter.totals()]
     for choice in grown.choices:
         counter.split(choice.splits)

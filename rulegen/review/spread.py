@@ -57,9 +57,9 @@ def _n_log_n(counts: Floats) -> Floats:
 
 
 def sample(rows: NDArray[np.int64]) -> NDArray[np.int64]:
-    if len(rows) <= SAMPLE_ROWS:
-        return rows
-    return np.sort(np.random.default_rng(0).choice(rows, SAMPLE_ROWS, replace=False))
+    if len(rows) > SAMPLE_ROWS:
+        rows = np.random.default_rng(0).choice(rows, SAMPLE_ROWS, replace=False, shuffle=False)
+    return np.sort(rows)
 
 
 def importance(model: Model, table: Table) -> list[tuple[str, float]]:

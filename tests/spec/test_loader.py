@@ -48,7 +48,7 @@ def test_a_spec_with_a_file():
     assert (spec.reading.separator, spec.reading.sheet, spec.reading.header) == (";", "2024", 3)
     rules, _, view, monitor, custom, java = spec.outputs
     assert java.package == "com.example.churn"
-    assert rules == OutputFile(SPECS / "churn.rules")
+    assert rules == OutputFile(path=SPECS / "churn.rules")
     assert (view.typed, view.explain, view.rename) == (True, True, {"tenure": "months"})
     assert (monitor.path.name, monitor.dialect, monitor.monitor) == (
         "monitor.sql",

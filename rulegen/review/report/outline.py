@@ -8,7 +8,9 @@ import numpy as np
 from msgspec import Struct, field
 from msgspec.structs import replace
 
-from rulegen.learning.gains import gains
+from rulegen.learning.bins import bin_columns
+from rulegen.learning.gains import measure
+from rulegen.learning.memory import Bag, MemoryCounter
 from rulegen.model.types import Condition, Decision, Model, Node
 from rulegen.model.walk import tests_in
 from rulegen.progress import step
@@ -17,6 +19,8 @@ from rulegen.tables.table import Table
 
 MOST_CONTESTS = 600  # each takes a pass over its node's rows
 _MOST_COMPETITORS = 12
+# At this depth a cut is sought among 256 exact values, which is plenty for three decimals.
+_CONTEST_DEPTH = 4
 _LINES_OPEN_AT_FIRST = 40
 
 
@@ -95,13 +99,19 @@ def _hold_contests(lines: list[Line], spread: Spread, table: Table) -> None:
     starts = np.searchsorted(spread.rules[order], np.arange(lines[0].end + 1))
     splits = [line for line in lines if line.tested and line.disorder]
     splits = heapq.nlargest(MOST_CONTESTS, splits, key=lambda line: line.rows)
-    for done, line in enumerate(splits):
-        step(f"measuring gains: node {done + 1} of {len(splits)}")
-        rows = sample(order[starts[line.first] : starts[line.end]])
+    if not splits:
+        return
+    step("measuring the gains")
+    bags = [Bag(sample(order[starts[line.first] : starts[line.end]])) for line in splits]
+    counter = MemoryCounter(table, bin_columns(table.inputs, table.rows), bags)
+    measured = measure(counter, counter.totals(), _CONTEST_DEPTH)
+    positions = {column.name: at for at, column in enumerate(table.inputs)}
+    for line, gains, ranks in zip(splits, measured.gains, measured.ranks, strict=True):
+        leaders = np.argsort(ranks, kind="stable")[:_MOST_COMPETITORS].tolist()
+        shown = {*leaders, *map(positions.__getitem__, line.tested)}
         line.competitors = [
-            Competitor(column.name, column.gain, column.name in line.tested)
-            for place, column in enumerate(gains(table.take(rows)).columns)
-            if place < _MOST_COMPETITORS or column.name in line.tested
+            Competitor(name := table.inputs[at].name, float(gains[at]), name in line.tested)
+            for at in sorted(shown, key=lambda at: (ranks[at], at))
         ]
 
 

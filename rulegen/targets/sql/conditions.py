@@ -71,7 +71,7 @@ class Conditions:
 
     def refusals(self) -> list[str]:
         """WHENs that stop the query at a value that the engine would take for another."""
-        lines = []
+        lines: list[str] = []
         for name, declared in self.inputs.items():
             kind = "number" if declared.holds_integers else declared.kind
             if self.typed or kind not in self.dialect.misfits:
