@@ -210,10 +210,12 @@ class Builder(Transformer[Any, Any]):
     def branches(self, children: list[Branch]) -> list[Branch]:
         return children
 
-    def branch(self, children: list[Any]) -> Branch:
+    def if_branch(self, children: list[Any]) -> Branch:
         keyword, condition, colon, then = children
         node, comments = _block(keyword, then)
         return Branch(_shallow(condition, keyword), node, comments, keyword.place(colon))
+
+    elif_branch = if_branch
 
     def leaf(self, children: list[Any]) -> Leaf | _Noted:
         token = children[0]

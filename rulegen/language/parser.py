@@ -13,7 +13,6 @@ import rulegen.grammars
 from rulegen.errors import Place, RulegenError
 from rulegen.files import PathLike, read_text
 from rulegen.language.builder import Builder
-from rulegen.language.literals import RESERVED
 from rulegen.language.scanner import Scanner, Source, Token
 from rulegen.model.types import Condition, Input, Model
 
@@ -58,13 +57,12 @@ def _run(start: str, text: str, source: Source) -> tuple[Any, Token]:
     grammar, scanner = _grammar()
     # Untyped, since it is fed our tokens: of a token, it reads only the type.
     parser: Any = grammar.parse_interactive("", start=start)
-    feed = parser.feed_token
+    feed, may_be_names = parser.parser_state.feed_token, scanner.unreserved_words
     for count, token in enumerate(scanner.tokens(text, source)):
-        is_keyword = token.type != "NAME" and token.text.isalpha()
-        if is_keyword and token.text not in RESERVED and "NAME" in parser.choices():
+        if token.type in may_be_names and "NAME" in parser.choices():
             token.type = "NAME"
         try:
-            result = feed(token)
+            result = feed(token, token.type == "$END")
         except UnexpectedToken:
             from rulegen.language.mistakes import explain
 

@@ -10,6 +10,7 @@ from lark import Lark
 from msgspec import Struct, field
 
 from rulegen.errors import Place, RulegenError
+from rulegen.language.literals import RESERVED
 from rulegen.model.types import MAX_NESTING, Output
 
 _TAB_WIDTH = 4  # any width gives the same rules, since every `if` ends at its `else`
@@ -58,6 +59,10 @@ class Scanner:
     def __init__(self, grammar: Lark) -> None:
         terminals = sorted(grammar.terminals, key=lambda terminal: -terminal.priority)
         self._fixed = {t.pattern.value: t.name for t in terminals if t.pattern.type == "str"}
+        words = (
+            name for word, name in self._fixed.items() if word.isalpha() and word not in RESERVED
+        )
+        self.unreserved_words = {"KIND", *words}  # terminals that may also serve as names
         patterns = [f"(?P<{t.name}>{t.pattern.value})" for t in terminals if t.pattern.type == "re"]
         self._pattern = re.compile("|".join([*patterns, r"(?P<COMMENT>#.*)", r"(?P<SIGN>\S)"]))
 
