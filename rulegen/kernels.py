@@ -4,8 +4,11 @@ import os
 import threading
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
+from functools import cache
+from types import FunctionType
 from typing import Any, Generic, ParamSpec, TypeVar, cast
 
+import numpy as np
 from numpy.typing import NDArray
 
 from rulegen.progress import step
@@ -21,9 +24,11 @@ _INTERPRETED_STEPS = 100_000
 _THREADED_STEPS = 500_000
 # `_nrt=False` drops reference counting from the loops, so kernels cannot allocate arrays.
 _OPTIONS = {"error_model": "numpy", "_nrt": False}
+# Starts a count that goes to a long helper, which numba would compile once more for a plain 0.
+ZERO: Any = np.int64(0)
 
 _steps_taken = 0
-_unregistered: list[Callable[..., Any]] = []
+_helpers: dict[object, bool] = {}  # whether to inline each
 _lock = threading.Lock()
 _worker = threading.local()
 
@@ -34,7 +39,13 @@ def helper(function: Function) -> Function:
     numba's cache watches only a kernel's own file: after editing a helper in another file,
     delete `__pycache__`.
     """
-    _unregistered.append(function)
+    _helpers[function] = True
+    return function
+
+
+def subroutine(function: Function) -> Function:
+    """A long helper with several callers. A copy in each would take seconds to compile."""
+    _helpers[function] = False
     return function
 
 
@@ -66,16 +77,30 @@ def read_only(array: NDArray[Any]) -> NDArray[Any]:
 
 def _compile(function: Function) -> Function:
     import numba
-    from numba.extending import register_jitable
 
-    while _unregistered:
-        register_jitable(forceinline=True, **_OPTIONS)(_unregistered.pop())
+    function = _linked(function)
     try:
         compiled = numba.njit(nogil=True, cache=True, **_OPTIONS)(function)
     except RuntimeError:  # neither the install nor the user's cache folder is writable
         compiled = numba.njit(nogil=True, **_OPTIONS)(function)
     _announce_compilation()
     return cast(Function, compiled)
+
+
+def _linked(function: Function) -> Function:
+    """A copy that calls the compiled forms of its helpers."""
+    used = {name: function.__globals__.get(name) for name in function.__code__.co_names}
+    callees = {n: _compiled_helper(f) for n, f in used.items() if callable(f) and f in _helpers}
+    return cast(Function, FunctionType(function.__code__, function.__globals__ | callees))
+
+
+@cache
+def _compiled_helper(function: Function) -> Function:
+    """`register_jitable` would compile it again for each kind of caller."""
+    import numba
+
+    options = {"no_cpython_wrapper": True, "no_cfunc_wrapper": True, **_OPTIONS}
+    return cast(Function, numba.njit(forceinline=_helpers[function], **options)(_linked(function)))
 
 
 _announcing = False

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from rulegen.arrays import Ints
-from rulegen.kernels import helper
+from rulegen.kernels import helper, subroutine
 from rulegen.learning.lists.grid import MISSING_LENGTH, UNIT, Grid, length_of
 from rulegen.learning.lists.state import WORK, State, random_share
 
@@ -65,7 +65,7 @@ def _best_mask(grid: Grid, column: int, sums: Ints, price: int) -> tuple[int, in
     return best, best_mask
 
 
-@helper
+@subroutine
 def best_condition(
     grid: Grid, state: State, count: int, first: int, share: float, price: int
 ) -> tuple[int, int, int]:

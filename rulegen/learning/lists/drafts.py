@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from math import sqrt
 
-from rulegen.kernels import helper
+from rulegen.kernels import ZERO, helper, subroutine
 from rulegen.learning.lists.choice import best_condition
 from rulegen.learning.lists.grid import UNIT, Bits, Grid, count_bits, keep_matching
 from rulegen.learning.lists.state import (
@@ -65,7 +65,7 @@ def _sample_chosen(state: State) -> int:
     return stride
 
 
-@helper
+@subroutine
 def grow(grid: Grid, state: State, slot: int, seed: int, position: int, price: int) -> bool:
     """Fills a slot with conditions that single out rows like `seed`. False if that cannot pay.
 
@@ -142,7 +142,7 @@ def _place(grid: Grid, state: State, slot: int) -> tuple[int, int]:
         if gain >= best and random_below(state, ties) == 0:
             best, best_position = gain, position
     if grid.outcomes > 2:
-        count = 0
+        count = ZERO
         for row in state.rows[:listed]:
             state.rows[count] = row
             count += int(state.positions[state.ends[row]] >= best_position)
@@ -152,13 +152,13 @@ def _place(grid: Grid, state: State, slot: int) -> tuple[int, int]:
     return best_position, best
 
 
-@helper
+@subroutine
 def polish_and_insert(grid: Grid, state: State, slot: int, position: int, price: int) -> bool:
     """Improves a rule one condition at a time, and inserts it if it is worth its length."""
     gain = 0
     for _ in range(_POLISHES):
         find_reach(grid, state, position)
-        changed, index = False, 0
+        changed, index = False, ZERO
         while index <= state.sizes[slot] and index < state.columns.shape[1]:
             size = state.sizes[slot]
             changed |= _revise(grid, state, slot, index, price)

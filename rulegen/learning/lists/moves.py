@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rulegen.arrays import Ints
-from rulegen.kernels import Kernel, helper
+from rulegen.kernels import ZERO, Kernel, helper, subroutine
 from rulegen.learning.lists.drafts import grow, polish_and_insert
 from rulegen.learning.lists.grid import UNIT, Grid
 from rulegen.learning.lists.state import (
@@ -103,7 +103,7 @@ def _random_loser(state: State, baseline: Ints) -> int:
     return -1
 
 
-@helper
+@subroutine
 def _add_rule(grid: Grid, state: State, baseline: Ints, price: int) -> bool:
     """Tries to add a rule for one of the rows that fare worse than the baseline."""
     seed = _random_loser(state, baseline)
@@ -143,7 +143,7 @@ def _ruin(grid: Grid, state: State) -> None:
         withdraw(grid, state, position)
 
 
-@helper
+@subroutine
 def _polish_neighbours(grid: Grid, state: State, saved: Saved, price: int) -> None:
     """Polishes the rules that have won or lost the most rows since the list was saved."""
     tally = saved.tally
@@ -155,7 +155,7 @@ def _polish_neighbours(grid: Grid, state: State, saved: Saved, price: int) -> No
             tally[saved.ends[row]] += 1
     state.counters[WORK] += len(state.ends)
     for _ in range(_NEIGHBOURS):
-        best, most = 0, 0.0
+        best, most = ZERO, 0.0
         for position in range(state.counters[RULES] - 1):
             slot = state.order[position]
             if state.held[slot] and tally[slot]:  # a rule that is not held is freshly polished

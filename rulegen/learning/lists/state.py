@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rulegen.arrays import Floats, Ints
-from rulegen.kernels import helper
+from rulegen.kernels import helper, subroutine
 from rulegen.learning.lists.bands import MOST_BINS
 from rulegen.learning.lists.grid import (
     ONE,
@@ -121,7 +121,7 @@ def find_reach(grid: Grid, state: State, position: int) -> None:
     state.counters[WORK] += position * len(reach) // 4
 
 
-@helper
+@subroutine
 def choose_rows(grid: Grid, state: State, slot: int, among: Bits, skipped: int) -> None:
     """Sets `state.chosen` to the rows that meet a rule's conditions, but for index `skipped`."""
     for word in range(len(among)):
@@ -155,7 +155,7 @@ def drop_condition(state: State, slot: int, index: int) -> None:
     state.masks[slot, index] = state.masks[slot, state.sizes[slot]]
 
 
-@helper
+@subroutine
 def insert(grid: Grid, state: State, slot: int, position: int) -> None:
     for below in range(state.counters[RULES], position, -1):
         state.order[below] = state.order[below - 1]
@@ -173,7 +173,7 @@ def insert(grid: Grid, state: State, slot: int, position: int) -> None:
             state.losses[row] = loss[row]
 
 
-@helper
+@subroutine
 def withdraw(grid: Grid, state: State, position: int) -> int:
     """Takes a rule out, and returns a slot with a copy of it that may be edited."""
     slot = state.order[position]
@@ -217,7 +217,7 @@ def best_outcome(grid: Grid, state: State, count: int) -> int:
     return best
 
 
-@helper
+@subroutine
 def refit_else(grid: Grid, state: State) -> None:
     find_reach(grid, state, state.counters[RULES] - 1)
     count = list_rows(state, state.reach)
