@@ -9,7 +9,7 @@ from abc import ABC, abstractmethod
 from bisect import bisect_left, bisect_right
 from collections.abc import Collection, Iterable, Iterator
 from datetime import date
-from itertools import count
+from itertools import chain, count
 from typing import Any
 
 from rulegen.model.types import Condition, Input, Operator, Test, Value
@@ -207,7 +207,7 @@ class Line(Domain):
         above = self.present & ~present & -(1 << first)
         end = lowest_bit(above) if above else len(self._starts) + 1
         bounds = [test.values[0] for test in self._bounds(first, end)]
-        candidates = (*self._plain_values(bounds), self._starts[first - 1])
+        candidates = chain(self._plain_values(bounds), [self._starts[first - 1]])
         return next(value for value in candidates if self.cell_of(value) & present)
 
     def _plain_values(self, bounds: list[Any]) -> Iterator[Value]:

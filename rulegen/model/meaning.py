@@ -25,7 +25,7 @@ from rulegen.model.types import (
 
 Row = Mapping[str, Value | None]
 
-COMPARISONS: dict[str, Callable[[Any, Any], Any]] = {
+COMPARISONS: dict[str, Callable[[Any, Any], bool]] = {
     "<": operator.lt,
     "<=": operator.le,
     ">": operator.gt,
@@ -54,14 +54,18 @@ def holds(condition: Condition, row: Row) -> bool:
         value = row[condition.input]
         if value is None:
             return condition.operator == "is missing"
-        return bool(COMPARISONS[condition.operator](value, condition.value))
+        return COMPARISONS[condition.operator](value, condition.value)
     results = (holds(part, row) for part in condition.parts)
     return all(results) if isinstance(condition, And) else any(results)
 
 
 def reach(node: Node, row: Row) -> Rule:
     while isinstance(node, Decision):
-        node = next((b.then for b in node.branches if holds(b.condition, row)), node.otherwise)
+        branches, node = node.branches, node.otherwise
+        for branch in branches:
+            if holds(branch.condition, row):
+                node = branch.then
+                break
     return node
 
 

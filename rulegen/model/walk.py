@@ -1,6 +1,6 @@
 """Ways to go through a model and put one together."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Sequence
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -40,12 +40,10 @@ def chain(branches: Sequence[Branch], otherwise: Node) -> Node:
     return Decision(tuple(branches), otherwise)
 
 
-def tests_in(condition: Condition) -> Iterator[Test]:
+def tests_in(condition: Condition) -> Sequence[Test]:
     if isinstance(condition, Test):
-        yield condition
-    else:
-        for part in condition.parts:
-            yield from tests_in(part)
+        return (condition,)
+    return [test for part in condition.parts for test in tests_in(part)]
 
 
 def sole_input(condition: Condition) -> str | None:
@@ -75,10 +73,20 @@ def branches_in(node: Node) -> list[Branch]:
 
 def rules_in(node: Node) -> list[Rule]:
     """The outcomes in the order of the file. A rule's position is its index here plus one."""
-    if not isinstance(node, Decision):
-        return [node]
-    children = (*(branch.then for branch in node.branches), node.otherwise)
-    return [rule for child in children for rule in rules_in(child)]
+    found: list[Rule] = []
+
+    def visit(node: Node) -> None:
+        while isinstance(node, Decision):
+            for branch in node.branches:
+                if isinstance(branch.then, Leaf):
+                    found.append(branch.then)
+                else:
+                    visit(branch.then)
+            node = node.otherwise
+        found.append(node)
+
+    visit(node)
+    return found
 
 
 def rule_names(model: Model) -> list[str]:

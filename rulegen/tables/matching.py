@@ -6,7 +6,7 @@ from msgspec.structs import replace
 
 from rulegen import progress
 from rulegen.errors import RulegenError, quoted
-from rulegen.model.types import Input, Label, Model, Test
+from rulegen.model.types import Input, Label, Model
 from rulegen.model.values import NUMBER_TEXT, from_text, missing_values
 from rulegen.model.walk import branches_in, tests_in
 from rulegen.tables.inference import Typing, parsed_as, present_texts, read_as
@@ -23,8 +23,7 @@ def needed_inputs(models: Sequence[Model]) -> list[Input]:
         tested: dict[str, dict[object, None]] = {}
         categories = {declared.name for declared in model.inputs if declared.kind == "category"}
         for branch in branches_in(model.root):
-            condition = branch.condition
-            for test in (condition,) if isinstance(condition, Test) else tests_in(condition):
+            for test in tests_in(branch.condition):
                 values = tested.setdefault(test.input, {})
                 if test.input in categories:
                     values.update(dict.fromkeys(test.values))

@@ -198,7 +198,7 @@ def _input_uses(ensemble: Ensemble, wording: Wording) -> list[_InputUse]:
         for name in dict.fromkeys(t.input for t in tests_in(b.condition))
     )
     first = Counter(
-        next(tests_in(tree.root.branches[0].condition)).input
+        tests_in(tree.root.branches[0].condition)[0].input
         for tree in ensemble.trees
         if isinstance(tree.root, Decision)
     )

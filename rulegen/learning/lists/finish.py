@@ -76,7 +76,7 @@ def _tighten_one(rule: Rule, table: Table, gains: Ints, price: int) -> Rule:
     kept = []
     for index, condition in enumerate(rule.conditions):
         met[index] = True
-        others, test = met.all(axis=0), next(tests_in(condition))
+        others, test = met.all(axis=0), tests_in(condition)[0]
         column = columns[test.input]
         if column.is_ordered and test.value is not None:
             values = column.data[others]

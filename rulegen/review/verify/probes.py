@@ -91,20 +91,20 @@ class _Prober:
         self.rules = self.unreachable = 0
         self.probed_inputs: set[str] = set()
 
-    def cover(self, root: Node, start: Region) -> None:
-        """Adds a row for each rule that none has reached yet."""
+    def cover(self, root: Node, start: Region, trees: Sequence[Node] = ()) -> None:
+        """Adds a row for each rule that none has reached yet, and notes its leaves in `trees`."""
         for place, region in places(self.space, root, start):
             if isinstance(place, Branch):
                 self.sites.append(_Site(root, place, region, len(self.rows)))
             elif isinstance(place, Ensemble):
-                for tree in self.trees:
-                    self.cover(tree, region)
+                for done, tree in enumerate(self.trees):
+                    self.cover(tree, region, self.trees[done:])
             else:
                 self.rules += 1
                 if id(place) not in self.covered:
-                    self.add_row(place, region)
+                    self.add_row(place, region, trees)
 
-    def add_row(self, leaf: Leaf, region: Region) -> None:
+    def add_row(self, leaf: Leaf, region: Region, trees: Sequence[Node]) -> None:
         try:
             box = self.search.find(region)
         except UndecidedError:
@@ -113,8 +113,7 @@ class _Prober:
             self.unreachable += 1
             return
         self.rows.append(row := self.moved_into(box, self.random_row()))
-        is_in_a_tree = isinstance(leaf.outcome, tuple)
-        leaves = [reach(tree, row) for tree in self.trees] if is_in_a_tree else [leaf]
+        leaves = [reach(tree, row) for tree in trees] or [leaf]
         self.reached.append([*map(id, leaves)])
         self.covered.update(self.reached[-1])
 
