@@ -158,20 +158,20 @@ def _plain_numbers(series: pl.Series, mark: str) -> RawColumn | None:
     """The column, if it holds nothing but undressed numbers and markers."""
     import polars as pl
 
-    if series.dtype == pl.String:
-        texts = series.str.strip_chars()
-        if texts.str.contains(_NOT_PLAIN[mark]).any():
-            return None
+    def doubles(texts: pl.Series) -> NDArray[Any]:
         pointed = texts.str.replace(",", ".", literal=True) if mark == "," else texts
-        numbers = pointed.cast(pl.Float64, strict=False).fill_nan(None)
-        rest = texts.filter(numbers.is_null()).drop_nulls().unique()
-        markers = tuple(sorted(filter(None, rest.to_list())))
-        if not all(map(is_marker, markers)):
-            return None
-        series = numbers
-    else:
-        markers = ()
-    return _numbers(series.to_numpy(), markers, mark)
+        return pointed.cast(pl.Float64, strict=False).to_numpy()
+
+    if series.dtype != pl.String:
+        return _numbers(series.to_numpy(), (), mark)
+    data, markers = doubles(series), tuple[str, ...]()
+    if np.count_nonzero(np.isnan(data)) > series.null_count():
+        series = series.str.strip_chars()
+        data = doubles(series)
+        markers = tuple(sorted(filter(None, series.filter(np.isnan(data)).unique().to_list())))
+    if not all(map(is_marker, markers)) or series.str.contains(_NOT_PLAIN[mark]).any():
+        return None
+    return _numbers(data, markers, mark)
 
 
 def _few_plain_numbers(cells: Sequence[str], mark: str) -> RawColumn | None:

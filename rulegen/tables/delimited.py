@@ -25,8 +25,10 @@ from rulegen.tables.text import DataFile, lines_of
 Item = TypeVar("Item")
 
 BLOCK_BYTES = 2**23
-STREAMED_BLOCK_BYTES = 2**21
+STREAMED_BLOCK_BYTES = 2**22
 SMALL_BYTES = 2**18
+# Each column of each block takes some calls, so a wider table gets larger blocks.
+_COLUMNS_A_BLOCK = 250
 MAX_CELL_CHARACTERS = 2**24
 # Among equals the comma is last, since it also stands within numbers.
 _SEPARATORS = "\t;|,"
@@ -76,6 +78,7 @@ class DelimitedFile:
 
     def _batches(self, as_text: Collection[int] | None) -> Iterator[Batch]:
         size = STREAMED_BLOCK_BYTES if as_text is None else BLOCK_BYTES
+        size *= min(1 + len(self.grid.header) // _COLUMNS_A_BLOCK, 8)
         blocks = self._ahead(_with_ends_apart(self.file.blocks(size)))
         grid = self.grid.restarted()
         line = 1

@@ -32,7 +32,7 @@ def write_workbook(
         options = {"constant_memory": True, "tmpdir": folder, "remove_timezone": True}
         book = Workbook(file, options | {"use_zip64": True})
         sheet = _Sheet(book, raw)
-        batches = (pl.DataFrame([flattened(c) for c in frame]).iter_rows() for frame in frames)
+        batches = (flattened(frame).iter_rows() for frame in frames)
         for column, name in enumerate(header):
             sheet.write_text(0, column, name)
         for row, cells in enumerate(chain.from_iterable(batches), 1):

@@ -22,7 +22,8 @@ from rulegen.tables.spellings import folded
 Writer = Callable[[Sequence[str], Iterator[pl.DataFrame], BinaryIO, bool], None]
 
 _UNWRITTEN = (".xls", ".xlsm", ".xlsb", ".ods", ".json", ".jsonl", ".ndjson", ".arff")
-_FORMULA = r"^(?:\s*[=+\-@]|[\t\r\x00])"
+# Plain negative numbers are half of many tables, so this already lets them pass.
+_FORMULA = r"^(?:\s*(?:[=+@]|-[0-9.]*[^0-9.])|[\t\r\x00])"
 # Numbers, amounts, phone numbers and lone signs compute nothing, though they start like a formula.
 _HARMLESS = (
     r"(?i)^\s*(?:[+-][ $€£¥]*[0-9.,(][0-9 \u{a0}().,'/-]*(?:e[+-]?[0-9]+)?"
@@ -109,8 +110,13 @@ def writer_for(path: Path | None) -> Writer:
     return write
 
 
-def flattened(column: pl.Series) -> pl.Series:
+def flattened(frame: pl.DataFrame) -> pl.DataFrame:
     """What a cell cannot hold as it is, such as a list, becomes text."""
+    others = frame.select(pl.exclude(pl.String))
+    return frame.with_columns(map(_flattened, others))
+
+
+def _flattened(column: pl.Series) -> pl.Series:
     dtype = column.dtype
     if dtype.is_nested() or dtype in (pl.Binary, pl.Duration, pl.Object):
         return _texts([text_of(cell) for cell in column.to_list()]).alias(column.name)
@@ -118,21 +124,25 @@ def flattened(column: pl.Series) -> pl.Series:
 
 
 def _csv(frame: pl.DataFrame, separator: str, raw: bool) -> bytes:
-    frame = pl.DataFrame([flattened(column) for column in frame])
-    if not raw:
-        text = pl.col(pl.String)
-        suspects = text.filter(text.str.contains(_FORMULA))
-        verdicts = frame.select(suspects.str.contains(_HARMLESS).all())
-        frame = frame.with_columns(_defused(c.name) for c in verdicts if not c.item())
+    frame = flattened(frame)
+    texts = [] if raw else frame.select(pl.col(pl.String)).get_columns()
+    # One search of all the cells is quicker than one for each column, and usually finds nothing.
+    if texts and len(_would_run(pl.concat(texts))):
+        frame = frame.with_columns(map(_defused, texts))
     buffer = BytesIO()
     frame.write_csv(buffer, include_header=False, separator=separator)
     return buffer.getvalue()
 
 
-def _defused(name: str) -> pl.Expr:
-    text = pl.col(name)
-    would_run = text.str.contains(_FORMULA) & ~text.str.contains(_HARMLESS)
-    return pl.when(would_run).then("'" + text).otherwise(text).alias(name)
+def _would_run(cells: pl.Series) -> pl.Series:
+    """The positions of formulas."""
+    suspects = cells.str.contains(_FORMULA).arg_true()
+    return suspects.filter(~cells.gather(suspects).str.contains(_HARMLESS))
+
+
+def _defused(cells: pl.Series) -> pl.Series:
+    formulas = _would_run(cells)
+    return cells.scatter(formulas, "'" + cells.gather(formulas)) if len(formulas) else cells
 
 
 def _write_parquet(
