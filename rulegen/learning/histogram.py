@@ -27,6 +27,13 @@ class Members(NamedTuple):
     values: Floats  # the shifted target in regression, else empty
 
 
+class Tallies(NamedTuple):
+    """Of the nodes that were counted beforehand, in the form that `add_to_tally` gives."""
+
+    places: Ints  # [nodes] -1 for the other nodes
+    counts: Ints  # [features, places, bins, width]
+
+
 class Scratch(NamedTuple):
     histogram: Floats  # [bins, width], all zero between requests
     tally: Ints  # likewise
@@ -72,20 +79,32 @@ def add_nodes(members: Members, totals: Floats) -> None:
 
 
 @helper
+def add_to_tally(records: NDArray[Any], bins: NDArray[Any], tally: Ints) -> None:
+    """For classes without weights. tally: [bins, width]."""
+    for record in records:  # the hottest loop
+        tally[bins[record["row"]], record["slot"]] += _ONE_ROW + np.int64(record["repeats"])
+
+
+@helper
+def _unpack(tally: Ints, count: int, histogram: Floats, empties: bool) -> None:
+    for line in range(count):
+        rows = 0
+        for slot in range(1, tally.shape[1]):
+            rows += tally[line, slot] >> 32
+            histogram[line, slot] = tally[line, slot] & _ONE_ROW - 1
+            if empties:
+                tally[line, slot] = 0
+        histogram[line, ROWS] = rows
+
+
+@helper
 def _fill(members: Members, node: int, bins: NDArray[Any], count: int, scratch: Scratch) -> int:
     """Fills the histogram, lists its occupied bins but the missing one, and returns how many."""
     start, stop = members.starts[node], members.stops[node]
     records, histogram, occupied = members.records[start:stop], scratch.histogram, 0
     if len(records) > count and not len(members.weights) and not len(members.values):
-        tally = scratch.tally
-        for record in records:  # the hottest loop
-            tally[bins[record["row"]], record["slot"]] += _ONE_ROW + np.int64(record["repeats"])
-        for line in range(count):
-            rows = 0
-            for slot in range(1, tally.shape[1]):
-                rows += tally[line, slot] >> 32
-                histogram[line, slot], tally[line, slot] = tally[line, slot] & _ONE_ROW - 1, 0
-            histogram[line, ROWS] = rows
+        add_to_tally(records, bins, scratch.tally)
+        _unpack(scratch.tally, count, histogram, True)
     elif len(records) * 32 < count:  # sorting a few bins beats a walk over all of them
         for index in range(len(records)):
             line = bins[records[index]["row"]]
@@ -98,9 +117,15 @@ def _fill(members: Members, node: int, bins: NDArray[Any], count: int, scratch: 
     else:
         for index in range(len(records)):
             _add(histogram, bins[records[index]["row"]], members, np.uint64(start + index))
+    return _list_occupied(count, scratch)
+
+
+@helper
+def _list_occupied(count: int, scratch: Scratch) -> int:
+    occupied = 0
     for line in range(1, count):
         scratch.items[np.uint64(occupied)] = line
-        occupied += int(histogram[np.uint64(line), ROWS] != 0.0)
+        occupied += int(scratch.histogram[np.uint64(line), ROWS] != 0.0)
     return occupied
 
 
@@ -109,6 +134,7 @@ def count_bins(
     members: Members,
     matrix: NDArray[Any],
     bin_counts: Ints,
+    tallies: Tallies,
     requests: Requests,
     scratch: Scratch,
     runs: Runs,
@@ -117,7 +143,12 @@ def count_bins(
     entry = 0
     for request in range(len(requests.nodes)):
         feature, node = requests.features[request], requests.nodes[request]
-        occupied = _fill(members, node, matrix[feature], bin_counts[feature], scratch)
+        count, place = bin_counts[feature], tallies.places[node]
+        if place < 0:
+            occupied = _fill(members, node, matrix[feature], count, scratch)
+        else:
+            _unpack(tallies.counts[feature, place], count, scratch.histogram, False)
+            occupied = _list_occupied(count, scratch)
         entry = _move(scratch.histogram, MISSING_BIN, runs, entry, 0.0)
         for line in scratch.items[:occupied]:
             entry = _move(scratch.histogram, line, runs, entry, float(line))

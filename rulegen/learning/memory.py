@@ -13,8 +13,9 @@ from rulegen.kernels import in_parallel, read_only
 from rulegen.learning import histogram
 from rulegen.learning.bins import MOST_BINS, Binned
 from rulegen.learning.counting import SQUARES, WEIGHT, Jobs, Requests, Runs, Splits
-from rulegen.learning.histogram import RECORD, Members, Scratch
+from rulegen.learning.histogram import RECORD, Members, Scratch, Tallies
 from rulegen.learning.partition import partition
+from rulegen.learning.subtraction import no_tallies, tally_large_nodes
 from rulegen.tables.table import Table
 
 # A job's statistics should stay in the processor's cache until they have been judged.
@@ -67,6 +68,10 @@ class MemoryCounter:
             outcomes[rows] - self.shift if is_number else _NOTHING,
         )
         self._spare = [np.empty_like(array) for array in self._members[2:]]
+        # Sums of doubles do not subtract exactly.
+        self._can_subtract = not is_number and table.weights is None
+        self._tallies = no_tallies(len(bags), len(self.features))
+        self._above: tuple[Tallies, Splits] | None = None
 
     def totals(self) -> Floats:
         """Of each node of the current level, whichever that is."""
@@ -75,6 +80,13 @@ class MemoryCounter:
         return totals
 
     def histograms(self, requests: Requests) -> Jobs:
+        nodes = np.flatnonzero(np.bincount(requests.nodes))
+        if self._can_subtract and len(requests.nodes) == len(nodes) * len(self.features) > 0:
+            shape = int(self._bin_counts.max()), self._width
+            self._tallies = tally_large_nodes(
+                self._members, self._matrix, nodes, shape, self._above
+            )
+            self._above = None
         return self._jobs(requests, np.arange(len(requests.nodes)), None)
 
     def details(self, requests: Requests) -> Jobs:
@@ -108,6 +120,8 @@ class MemoryCounter:
 
         in_parallel(send, _by_feature(splits.features, np.arange(len(ends))), steps=3 * rows)
         self._members, self._spare = children, list(members[2:])
+        self._above = self._tallies, splits
+        self._tallies = no_tallies(ends[-1], len(self.features))
 
     def _sizes(self, nodes: Ints) -> Ints:
         return self._members.stops[nodes] - self._members.starts[nodes]
@@ -119,6 +133,8 @@ class MemoryCounter:
         sizes = self._sizes(requests.nodes[positions])
         if opened is None:
             most = self._bin_counts[requests.features[positions]]
+            is_tallied = self._tallies.places[requests.nodes[positions]] >= 0
+            sizes = np.where(is_tallied, most, sizes)
         else:  # a bin of several values spans less than two quantiles
             window = requests.last_bins[positions] - requests.first_bins[positions] + 1
             most = window * (2 * self._matrix.shape[1] // MOST_BINS + 2)
@@ -144,8 +160,15 @@ class MemoryCounter:
         runs = Runs(positions, starts, np.empty(room), np.empty((room, self._width)))
         steps = int(sizes.sum()) + room * self._width
         if opened is None:
-            count_bins = histogram.count_bins.sized(steps)
-            count_bins(self._members, self._matrix, self._bin_counts, requests, scratch, runs)
+            histogram.count_bins.sized(steps)(
+                self._members,
+                self._matrix,
+                self._bin_counts,
+                self._tallies,
+                requests,
+                scratch,
+                runs,
+            )
         else:
             feature = self.features[opened]
             values = read_only(feature.column.data)
