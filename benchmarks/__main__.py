@@ -2,24 +2,24 @@
 
 python -m benchmarks [--shapes rows trees ...] [--only learn predict ...]
 
-Each runs in a process of its own. A function is timed on its second call, with the table
-already in a frame. "Growth" is how many times more it took than at a tenth of the size.
+Each runs in a process of its own. A function is timed at its best of a few calls, with the table
+already in a frame. "Growth" is how many times more it took than at a tenth of the size. A dash
+stands for a run that passed the limit, or a peer that cannot do the job.
 """
 
 import argparse
 import json
 import logging
-import resource
+import re
 import subprocess
 import sys
-import time
 from contextlib import chdir
 from pathlib import Path
 
 import polars as pl
 
 import rulegen
-from benchmarks.common import RULEGEN, THREADS, process, scratch, show
+from benchmarks.common import RULEGEN, THREADS, best_time, process, scratch, show
 from benchmarks.shapes import SHAPES
 
 CUT_OFF = 124  # The exit status of `timeout`.
@@ -59,21 +59,54 @@ def peer_for(settings):
     return RandomForestClassifier(settings.get("trees", 100), n_jobs=THREADS)
 
 
+def lightgbm_fit(settings, x, y):
+    """Only for two classes: with more, it grows a tree for each."""
+    import lightgbm
+
+    options = {"objective": "binary", "num_threads": THREADS, "verbose": -1}
+    options |= {"min_data_in_leaf": settings.get("min_rows", 1), "num_leaves": len(y) // 5 + 2}
+    if depth := settings.get("max_depth"):
+        options |= {"max_depth": depth, "num_leaves": 2**depth}
+    if settings["method"] == "forest":
+        options |= {"boosting": "rf", "bagging_fraction": 0.63, "bagging_freq": 1}
+        options["feature_fraction_bynode"] = x.shape[1] ** -0.5
+    options["num_leaves"] = min(options["num_leaves"], 2**17)
+    return lambda: lightgbm.train(options, lightgbm.Dataset(x, y), settings.get("trees", 1))
+
+
+def peer_call(name, settings):
+    frame = pl.read_parquet("t.parquet")
+    peer, x, y = peer_for(settings), numeric(frame), frame["y"].to_numpy()
+    if name == "  LightGBM fit":
+        return lightgbm_fit(settings, x, y) if y.max() == 1 else None
+    if name == "  scikit-learn fit":
+        return lambda: peer.fit(x, y)
+    peer.fit(x[:150_000], y[:150_000])
+    if name == "  m2cgen export":
+        import m2cgen
+
+        return lambda: m2cgen.export_to_python(peer)
+    return lambda: peer.predict(x) if "predict" in name else rulegen.from_sklearn(peer)
+
+
 def prepared(name, settings):
-    """The call to time. Those named after scikit-learn are its way to do the line before."""
-    frame, model = pl.read_parquet("t.parquet"), rulegen.load("m.rules")
-    if "scikit-learn" in name or name == "from_sklearn()":
-        peer, x, y = peer_for(settings), numeric(frame), frame["y"].to_numpy()
-        if name == "  scikit-learn fit":
-            return lambda: peer.fit(x, y)
-        peer.fit(x[:100_000], y[:100_000])
-        return lambda: peer.predict(x) if "predict" in name else rulegen.from_sklearn(peer)
-    text, other = rulegen.dumps(model), rulegen.load("other.rules")
-    return eval(f"lambda: rulegen.{FUNCTIONS[name]}", {**locals(), "rulegen": rulegen})
+    """The call to time, with only what it needs in memory."""
+    if (call := FUNCTIONS[name]) is None:
+        return peer_call(name, settings)
+    makers = {
+        "frame": lambda: pl.read_parquet("t.parquet"),
+        "model": lambda: rulegen.load("m.rules"),
+        "other": lambda: rulegen.load("other.rules"),
+        "text": lambda: Path("m.rules").read_text(),
+    }
+    given = {word: make() for word, make in makers.items() if word in call}
+    return eval(f"lambda: rulegen.{call}", {**given, "settings": settings, "rulegen": rulegen})
 
 
+# An indented name is a peer's way to do the function above it.
 FUNCTIONS = {
     "learn()": "learn(frame, 'y', **settings)",
+    "  LightGBM fit": None,
     "  scikit-learn fit": None,
     "learn(auto)": "learn(frame, 'y')",
     "learn(id3)": "learn(frame, 'y', method='id3')",
@@ -91,6 +124,7 @@ FUNCTIONS = {
     "dumps()": "dumps(model)",
     "save()": "save(model, 'saved.rules')",
     "compile()": "compile(model, 'python')",
+    "  m2cgen export": None,
     "compile_spec()": "compile_spec('m.yaml')",
     "build()": "build('m.yaml', out='built')",
     "check()": "check(model)",
@@ -99,21 +133,28 @@ FUNCTIONS = {
     "from_sklearn()": None,
 }
 
+ON_DATA_ALONE = [
+    *("init t.csv --target y", "learn t.csv --target y", "gains m.yaml", "gains()"),
+    *(name for name in FUNCTIONS if name.startswith("learn(") and name != "learn()"),
+]
+
 
 def time_function(name, settings):
     """Runs in the child. A call that takes long has no need of warming up."""
-    call = prepared(name, settings)
-    for _ in range(2):
-        start = time.perf_counter()
-        call()
-        seconds = time.perf_counter() - start
-        if seconds > 4:
+    if (call := prepared(name, settings)) is None:
+        return
+    times = []
+    while len(times) < 2 or (len(times) < 7 and sum(times) < 2):
+        times.append(best_time(call, 1))
+        if times[0] > 6:
             break
-    print(seconds, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024)
+    # Unlike the figure of getrusage, this one is not inherited from the parent.
+    peak = re.search(r"VmHWM:\s*(\d+)", Path("/proc/self/status").read_text())[1]
+    print(min(times), int(peak) / 1024)
 
 
 def measure(name, settings, folder, limit):
-    """Seconds and peak megabytes, or nothing if the limit cut it off."""
+    """Seconds and peak megabytes; or nothing, if the limit cut it off or it does not apply."""
     limited = ["timeout", str(limit)]
     if name in COMMANDS:
         command = [*limited, RULEGEN, *name.split()]
@@ -140,6 +181,8 @@ def set_up(frame, settings, folder):
 def run(shape, only, limit):
     make, settings, sizes = SHAPES[shape]
     names = [n for n in (*COMMANDS, *FUNCTIONS) if not only or any(word in n for word in only)]
+    if shape in ("leaves", "trees"):  # their tables are nothing special
+        names = [name for name in names if name not in ON_DATA_ALONE]
     before = {}
     for size in sizes:
         show(
@@ -153,7 +196,7 @@ def run(shape, only, limit):
                 growth = (
                     f"{a / b:.1f}x" for a, b in zip(found, before.get(name, ()), strict=False)
                 )
-                show(name[:43], *found or [f"over {limit}"], *growth)
+                show(name[:43], *found or ["-"], *growth)
                 before[name] = found
 
 

@@ -32,7 +32,7 @@ def learn(history: History, settings: Settings, pins: Model | None = None) -> Mo
     _note_leaks(table)
     sampled = None
     if is_exact:
-        root = tree_from_counts(SqlCounter(history, table), settings)
+        root = tree_from_counts(SqlCounter(history, table), settings)(settings.max_rules)
     else:
         if table.rows < history.rows:
             sampled = table.rows

@@ -1,10 +1,9 @@
 """The default method: a rule list, or a pruned tree where that does more for its length."""
 
-from msgspec.structs import replace
 
 from rulegen.learning.lists.grid import RULE_LENGTH, UNIT
 from rulegen.learning.lists.learn import Fitted, fit_list
-from rulegen.learning.tree import learn_tree
+from rulegen.learning.tree import pruned_tree
 from rulegen.model.types import Node
 from rulegen.model.walk import branches_in, condition_count, rules_in, tests_in
 from rulegen.scoring.scorer import Adder
@@ -19,9 +18,10 @@ def learn_auto(table: Table, settings: Settings) -> Node:
     fitted = fit_list(table, settings)
     # Pruning knows nothing of the price of length, so a tree as short as the list is tried too.
     short = 1 + _length(fitted.root) // (UNIT + RULE_LENGTH)
-    candidates = [fitted.root, learn_tree(table, settings)]
+    tree_within = pruned_tree(table, settings)
+    candidates = [fitted.root, tree_within(settings.max_rules)]
     if 2 < short < len(rules_in(candidates[-1])):
-        candidates.append(learn_tree(table, replace(settings, max_rules=short)))
+        candidates.append(tree_within(short))
     return min(candidates, key=lambda root: _loss(root, fitted) + fitted.price * _length(root))
 
 

@@ -1,5 +1,8 @@
 """One tree: the textbook's `id3`, or the pruned `tree` for real data."""
 
+from collections.abc import Callable
+from functools import partial
+
 import numpy as np
 from msgspec.structs import replace
 
@@ -35,6 +38,11 @@ def pruning_of(settings: Settings, is_regression: bool) -> Pruning:
 
 
 def learn_tree(table: Table, settings: Settings) -> Node:
+    return pruned_tree(table, settings)(settings.max_rules)
+
+
+def pruned_tree(table: Table, settings: Settings) -> Callable[[int | None], Node]:
+    """Grows and prunes it once. The result writes it out within any cap on rules."""
     binned = bin_columns(table.inputs, table.rows)
     counter = MemoryCounter(table, binned)
     if pruning_of(settings, table.outcomes.kind == "number") != "cv":
@@ -43,11 +51,11 @@ def learn_tree(table: Table, settings: Settings) -> Node:
     grown = grow(counter, _policy(settings, objective))
     price = _cross_validated_price(table, binned, settings, objective)
     kept = pruning.by_price(grown, objective, price)
-    return _written(counter, grown, kept, settings, objective)
+    return partial(_written, counter, grown, kept, settings, objective)
 
 
-def tree_from_counts(counter: Counter, settings: Settings) -> Node:
-    """Any tree but one pruned by `cv`, which needs the rows themselves."""
+def tree_from_counts(counter: Counter, settings: Settings) -> Callable[[int | None], Node]:
+    """The same for any tree but one pruned by `cv`, which needs the rows themselves."""
     objective = Objective(counter, settings, counter.totals()[0])
     grown = grow(counter, _policy(settings, objective))
     match pruning_of(settings, objective.is_regression):
@@ -57,7 +65,7 @@ def tree_from_counts(counter: Counter, settings: Settings) -> Node:
             kept = pruning.by_significance(grown, objective)
         case _:
             kept = grown.all_kept()
-    return _written(counter, grown, kept, settings, objective)
+    return partial(_written, counter, grown, kept, settings, objective)
 
 
 def _policy(settings: Settings, objective: Objective) -> Policy:
@@ -95,9 +103,14 @@ def _cross_validated_price(
 
 
 def _written(
-    counter: Counter, grown: Grown, kept: Kept, settings: Settings, objective: Objective
+    counter: Counter,
+    grown: Grown,
+    kept: Kept,
+    settings: Settings,
+    objective: Objective,
+    cap: int | None,
 ) -> Node:
-    is_id3, cap = settings.method == "id3", settings.max_rules
+    is_id3 = settings.method == "id3"
     writer = ForkWriter(counter.features, is_id3, central=False)
     outcomes = objective.outcomes(np.concatenate(grown.stats))
 

@@ -78,9 +78,14 @@ class Table(Struct, frozen=True):
         return self.target
 
     def take(self, rows: Rows) -> Table:
+        if isinstance(rows, slice):
+            count = len(range(self.rows)[rows])
+        else:
+            rows = np.flatnonzero(rows) if rows.dtype == np.bool_ else rows  # far quicker to take
+            count = len(rows)
         return Table(
             self.name,
-            len(range(self.rows)[rows] if isinstance(rows, slice) else np.arange(self.rows)[rows]),
+            count,
             tuple(column.take(rows) for column in self.inputs),
             None if self.target is None else self.target.take(rows),
             None if self.weights is None else np.ascontiguousarray(self.weights[rows]),

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from functools import lru_cache
 from itertools import groupby
 
 import numpy as np
@@ -56,34 +57,38 @@ def _tighten_all(rules: list[Rule], examples: Examples, price: int) -> list[Rule
     """From the bottom up, so that what a row would get further down is known."""
     rows = examples.table.rows
     ends, kept = ends_of(rules, rows), [rules[-1]]
+    losses_of = lru_cache(2)(examples.losses)
     further = examples.losses(rules[-1].outcome)
     for index in reversed(range(len(rules) - 1)):
-        gains = further - examples.losses(rules[index].outcome)
-        rule = _tighten_one(rules[index], examples.table, np.where(ends >= index, gains, 0), price)
-        covers = rule.covers(rows)
-        if gains[covers & (ends >= index)].sum() > price * UNIT * len(rule.conditions):
+        gains = further - losses_of(rules[index].outcome)
+        deciding = np.flatnonzero((gains != 0) & (ends >= index))
+        rule = _tighten_one(rules[index], examples.table, deciding, gains[deciding], price)
+        covered = np.flatnonzero(rule.covers(rows))
+        if gains[covered[ends[covered] >= index]].sum() > price * UNIT * len(rule.conditions):
             kept = [*kept, rule] if rule.conditions else [rule]
-            further -= gains * covers
+            further[covered] -= gains[covered]
     return kept[::-1]
 
 
-def _tighten_one(rule: Rule, table: Table, gains: Ints, price: int) -> Rule:
+def _tighten_one(rule: Rule, table: Table, rows: Ints, gains: Ints, price: int) -> Rule:
+    """`rows` are those whose loss the rule can change, and `gains` what each gains by it."""
     names = {test.input for condition in rule.conditions for test in tests_in(condition)}
     tested = Table(table.name, table.rows, tuple(c for c in table.inputs if c.name in names))
-    deciding, gains = tested.take(gains != 0), gains[gains != 0]
+    deciding = tested.take(rows)
     columns = {column.name: column for column in deciding.inputs}
     met = np.array([matches(condition, deciding) for condition in rule.conditions])
     kept = []
     for index, condition in enumerate(rule.conditions):
         met[index] = True
-        others, test = met.all(axis=0), tests_in(condition)[0]
-        column = columns[test.input]
+        others, test = np.flatnonzero(met.all(axis=0)), tests_in(condition)[0]
+        column, at_stake = columns[test.input], gains[others]
         if column.is_ordered and test.value is not None:
-            values = column.data[others]
-            test = best_threshold(column, test, values, gains[others], price * _DIGIT_LENGTH)
+            test = best_threshold(
+                column, test, column.data[others], at_stake, price * _DIGIT_LENGTH
+            )
             condition = or_missing(test) if isinstance(condition, Or) else test
         meets = matches(condition, deciding)
-        if -gains[others & ~meets].sum() > price * UNIT:
+        if -at_stake[~meets[others]].sum() > price * UNIT:
             kept.append(condition)
             met[index] = meets
     return rule if tuple(kept) == rule.conditions else rule_of(tuple(kept), rule.outcome, tested)
