@@ -103,14 +103,8 @@ def _compiled_helper(function: Function) -> Function:
     return cast(Function, numba.njit(forceinline=_helpers[function], **options)(_linked(function)))
 
 
-_announcing = False
-
-
+@cache
 def _announce_compilation() -> None:
-    global _announcing
-    if _announcing:
-        return
-    _announcing = True
     from numba.core import event
 
     class Announcer(event.Listener):  # type: ignore[misc]

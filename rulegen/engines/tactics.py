@@ -84,9 +84,9 @@ class Tactics(ABC):
     def bins(self, rows: str, binnings: Sequence[Binning]) -> tuple[str, list[str]]:
         """A query with the columns of `rows`, and expressions over it: bins, with 0 for NULL."""
 
-    @abstractmethod
     def drawn(self, rows: str, share: float, seed: int) -> str:
         """Each row of a query with this probability: the same rows for the same seed."""
+        return f"SELECT * FROM ({rows}) AS r WHERE RAND({seed}) < {share!r}"
 
     def unpivoted(
         self, rows: str, slots: Sequence[str], values: Sequence[str], kept: Sequence[str] = ()
@@ -222,9 +222,6 @@ class _MySQL(Tactics):
 
         return rows, [search(*binning) for binning in binnings]
 
-    def drawn(self, rows: str, share: float, seed: int) -> str:
-        return f"SELECT * FROM ({rows}) AS r WHERE RAND({seed}) < {share!r}"
-
 
 class _Spark(Tactics):
     filters_by_case = False  # planning such a filter takes many seconds for a few hundred nodes
@@ -248,9 +245,6 @@ class _Spark(Tactics):
             return f"ELEMENT_AT({self._array(array)}, {position})"
 
         return grid_bins(rows, binnings, self.dialect, element)
-
-    def drawn(self, rows: str, share: float, seed: int) -> str:
-        return f"SELECT * FROM ({rows}) AS r WHERE RAND({seed}) < {share!r}"
 
     def unpivoted(
         self, rows: str, slots: Sequence[str], values: Sequence[str], kept: Sequence[str] = ()

@@ -18,10 +18,8 @@ from rulegen.model.walk import (
     all_of,
     any_of,
     branches_in,
-    chain,
     condition_count,
     is_pinned,
-    pins_of,
     sole_input,
 )
 
@@ -42,26 +40,16 @@ def simplify(model: Model) -> Model:
     In a ranking model, rules merge only if they have the same score of their own, or have none and
     their evidence gives the same shares. Comments go with the lines that they are on.
     """
-    if model.ensemble:
-        trees = tuple(
-            replace(tree, root=_simplified(tree.root, model, False))
-            for tree in model.ensemble.trees
-        )
-        return replace(model, root=chain(pins_of(model), replace(model.ensemble, trees=trees)))
-    keep_shares = model.output.positive is not None
-    return replace(model, root=_simplified(model.root, model, keep_shares))
-
-
-def _simplified(node: Node, model: Model, keep_shares: bool) -> Node:
+    node = model.root
     space = Space(model.inputs, (branch.condition for branch in branches_in(node)))
-    context = _Context(space, Search(_SHARED_STEPS), keep_shares)
+    context = _Context(space, Search(_SHARED_STEPS), model.output.positive is not None)
     # Each makes work for the other: joining two conditions can settle a test in them.
     for turn in range(_MOST_TURNS):
         before = node
         node = _tidied(node, context) if turn % 2 else pruned(node, space, context.search)
         if turn and node == before:
             break
-    return node
+    return replace(model, root=node)
 
 
 def _tidied(node: Node, context: _Context) -> Node:

@@ -112,7 +112,7 @@ def counted(model, rows):
     return replace(model, root=root)
 
 
-@pytest.mark.parametrize("kind", ["ensemble", "ranking", "regression", "pins"])
+@pytest.mark.parametrize("kind", ["ranking", "regression", "pins"])
 def test_meaning_is_kept_and_conditions_never_grow(kind):
     for seed in range(100):
         model = random_model(random.Random(seed), small=True, branches=4, **{kind: True})
