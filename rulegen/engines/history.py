@@ -141,8 +141,8 @@ class Typer:
         )
         return known_in_full(field)
 
-    def inputs_of(self, model: Model) -> tuple[Field, ...]:
-        return tuple(self._settled(self.matched, needed_inputs([model])))
+    def inputs_of(self, *models: Model) -> tuple[Field, ...]:
+        return tuple(self._settled(self.matched, needed_inputs(models)))
 
     def _settled(self, read: Callable[[Item], Field], items: Sequence[Item]) -> list[Field]:
         """If these columns leave a notation in doubt, the others may show it."""

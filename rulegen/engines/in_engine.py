@@ -41,13 +41,13 @@ class InEngine:
         """A uniform sample of bounded size."""
         return self._sample
 
-    def table_for(self, model: Model) -> Table:
-        """The same sample, as this model reads it."""
+    def table_for(self, *models: Model) -> Table:
+        """The same sample, as these models read it."""
         history = self._history
         typer = Typer(self._source, [], [], history.where)
         fields = [
-            typer.matched(output_as_input([model]), is_target=True),
-            *typer.inputs_of(model),
+            typer.matched(output_as_input(models), is_target=True),
+            *typer.inputs_of(*models),
         ]
         also = [replace(field, alias=f"m{at}") for at, field in enumerate(fields)]
         table = sample(history, self._spec.settings.seed, also=also)

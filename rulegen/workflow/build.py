@@ -2,15 +2,18 @@
 
 from __future__ import annotations
 
+from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from rulegen.errors import Place, RulegenError, quoted
 from rulegen.files import refuse_overwriting, write_all
 from rulegen.language.parser import load
 from rulegen.language.protection import protect
+from rulegen.model.fingerprint import fingerprint
 from rulegen.model.types import Model
 from rulegen.model.walk import pins_of
 from rulegen.review.check import require_sound
@@ -18,7 +21,7 @@ from rulegen.review.relearn import merge, pins_only, require_no_loss
 from rulegen.review.spread import importance
 from rulegen.spec.types import Spec
 from rulegen.tables.spellings import folded
-from rulegen.workflow.history import open_history, report_on
+from rulegen.workflow.history import History, open_history, report_on
 from rulegen.workflow.learning import learn_model
 from rulegen.workflow.outputs import inputs_of, outputs_of, rule_file, texts
 from rulegen.workflow.validation import Validated, validate
@@ -52,7 +55,7 @@ def build(spec: Spec, folder: Path | None = None, force: bool = False) -> Built:
             require_sound(model)
         written = texts(model, outputs, lambda: report_on(model, history))
         validated = validate(spec, history, model, pins)
-        difference = _difference(replaced, model) if replaced else None
+        difference = _difference(replaced, model, history) if replaced else None
         shares = dict(importance(model, history.table())) if model.ensemble else {}
     if _modified(rules) != saved_at:
         raise RulegenError("this file was saved during the build", Place(str(rules)), "build again")
@@ -105,7 +108,14 @@ def _pinned_and_asserted(model: Model) -> set[object]:
     return {*model.assertions, *(pin.condition for pin in pins_of(model))}
 
 
-def _difference(old: Model, new: Model) -> Difference | None:
+def _difference(old: Model, new: Model, history: History) -> Difference | None:
+    """The regions that hold most rows come first. Accuracy on these rows would flatter `new`."""
     from rulegen.review.diff import diff
 
-    return None if old.ensemble or new.ensemble else diff(old, new)
+    if old.ensemble or new.ensemble:
+        return None
+    table = None
+    if fingerprint(old) != fingerprint(new):
+        with suppress(RulegenError):  # the old rules need not fit today's columns
+            table = replace(history.table_for(new, old), target=None)
+    return diff(old, new, table)

@@ -47,8 +47,8 @@ class History(Protocol):
     def table(self) -> Table:
         """The rows for learning: all of them, or from an engine a uniform sample."""
 
-    def table_for(self, model: Model) -> Table:
-        """The same rows in the same order, as this model reads them, with their target."""
+    def table_for(self, *models: Model) -> Table:
+        """The same rows in the same order, as these models read them, with their target."""
 
     def learn(self, settings: Settings, pins: Model | None = None) -> Model:
         """From the rows that reach the last rule of `pins`."""
@@ -82,11 +82,11 @@ class InMemory:
     def table(self) -> Table:
         return self._table
 
-    def table_for(self, model: Model, extra: Sequence[str] = ()) -> Table:
+    def table_for(self, *models: Model, extra: Sequence[str] = ()) -> Table:
         spec = self._spec
         return read_for_model(
             spec.source,
-            model,
+            models,
             reading=spec.reading,
             with_target=True,
             weight=spec.settings.weight,
@@ -108,7 +108,7 @@ class InMemory:
     def tally(self, model: Model, by: str | None = None) -> Tally:
         from rulegen.review.evaluate import tally
 
-        return tally(model, self.table_for(model, [by] if by else []), by)
+        return tally(model, self.table_for(model, extra=[by] if by else []), by)
 
 
 def is_left(pins: Model, history: History) -> Any:

@@ -155,6 +155,17 @@ def test_relearning_keeps_pins_and_learns_from_the_rows_they_leave(cli, spec, me
     assert ("Compared with" in printed) == (method == "tree" and "--out" not in options)
 
 
+def test_relearning_says_how_many_rows_flip_if_the_old_rules_still_fit(cli, spec):
+    old = rulegen.build(spec(learn="{method: tree, max_rules: 2}")).model
+    built = rulegen.build(spec())
+    flipped = (rulegen.predict(old, "t.csv") != rulegen.predict(built.model, "t.csv")).sum()
+    assert built.difference.on_data.flipped == flipped > 0
+    assert sum(change.rows for change in built.difference.changes) == flipped
+    pl.read_csv("t.csv").drop(built.model.inputs[0].name).write_csv("t.csv")
+    difference = rulegen.build(spec()).difference
+    assert (difference.result, difference.on_data) == ("different", None)
+
+
 def test_a_failed_assertion_blocks_the_build(cli, spec):
     cli("build", spec())
     edit('output y: "p", "q"', 'output y: "p", "q"\nassert amount > 30 implies y == "p"')
