@@ -8,7 +8,7 @@ from rulegen.model.types import Input, Kind, Leaf, Model, Output, Test
 from rulegen.model.walk import rule_names, rules_in
 from rulegen.spec.targets import Options
 from rulegen.targets.rendering import render
-from rulegen.targets.sql.cases import Lines, around, indented, rule_number
+from rulegen.targets.sql.cases import Lines, around, checked_case, indented, rule_number
 from rulegen.targets.sql.columns import alias
 from rulegen.targets.sql.conditions import Conditions, column_names
 from rulegen.targets.sql.dialect import Dialect, groups
@@ -44,13 +44,13 @@ def _actual(output: Output, dialect: Dialect, options: Options) -> Lines:
     names = column_names(dialect, [output.name], options.rename.values())
     conditions = Conditions(dialect, [declared], names, options.typed)
     if output.is_number:
-        return [conditions.value(declared)]
+        return checked_case(conditions, Leaf(0), [[conditions.value(declared)]])
     arms = [
         f"WHEN {conditions.write(Test(output.name, '==', label))} THEN {position}"
         for position, label in enumerate(output.labels, 1)
     ]
     known = conditions.write(Test(output.name, "is not missing"))
-    return ["CASE", *indented([*arms, f"WHEN {known} THEN 0"]), "END"]
+    return ["CASE", *indented([*conditions.refusals(), *arms, f"WHEN {known} THEN 0"]), "END"]
 
 
 def _rule_rows(model: Model, dialect: Dialect) -> Lines:

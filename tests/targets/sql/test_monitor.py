@@ -1,8 +1,10 @@
 import polars as pl
 import pytest
 import sqlglot
+from msgspec.structs import replace
 
 from rulegen.engines.opening import open_snapshot
+from rulegen.errors import RulegenError
 from rulegen.language.parser import parse
 from rulegen.model.types import Leaf, Model
 from rulegen.spec.targets import Options
@@ -67,3 +69,10 @@ def test_the_other_dialects_parse(dialect):
     text = compile_model(MODEL, Options("sql", dialect, "t", monitor=True))
     query = sqlglot.parse_one(text, dialect.replace("sqlserver", "tsql"))
     assert query.named_selects[-1] == "current_precision"
+
+
+@pytest.mark.parametrize("engine", ["sqlite", "mysql"])
+def test_an_outcome_that_is_a_word_stops_the_query(engine, tmp_path):
+    model = replace(REGRESSION, output=replace(REGRESSION.output, name="outcome"))
+    with pytest.raises(RulegenError, match="outcome is not a number"):
+        list(monitored(engine, tmp_path, model))
