@@ -25,6 +25,7 @@ _OPTIONS = (
         callback=_renames,
         help="The name of an input where the code will run. Repeatable.",
     ),
+    click.option("--lowercase", is_flag=True, help="Write the other names in lower case."),
     click.option("--explain", is_flag=True, help="Add the rule, its reason and its confidence."),
     click.option("--probabilities", is_flag=True, help="Add each class's share."),
 )

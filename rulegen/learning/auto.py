@@ -1,6 +1,5 @@
 """The default method: a rule list, or a pruned tree where that does more for its length."""
 
-
 from rulegen.learning.lists.grid import RULE_LENGTH, UNIT
 from rulegen.learning.lists.learn import Fitted, fit_list
 from rulegen.learning.tree import pruned_tree

@@ -11,6 +11,7 @@ class Options(Struct, frozen=True):
     table: str | None = None
     typed: bool = False
     rename: dict[str, str] = {}  # from an input's name to its column's where the code will run
+    lowercase: bool = False  # of the names that `rename` does not give
     explain: bool = False
     probabilities: bool = False
     monitor: bool = False

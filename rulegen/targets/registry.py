@@ -10,7 +10,7 @@ from rulegen.errors import RulegenError, quoted, suggestion
 from rulegen.files import PathLike
 from rulegen.model.types import Model
 from rulegen.spec.targets import Options
-from rulegen.targets.renaming import renamed
+from rulegen.targets.renaming import new_names, renamed
 
 
 class _Target(Struct, frozen=True):
@@ -42,13 +42,13 @@ def target_for(path: PathLike) -> str | None:
 
 
 def compile_model(model: Model, options: Options) -> str:
-    """Renaming happens here, so a target never looks at `options.rename`."""
+    """Renaming happens here, so a target meets only the new names."""
     check_options(model, options)
     module, _, function = _target(options).compiler.partition(".")
     compiler: Callable[[Model, Options], str] = getattr(
         import_module(f"rulegen.targets.{module}"), function
     )
-    return compiler(renamed(model, options.rename), options)
+    return compiler(renamed(model, new_names(model, options)), options)
 
 
 def check_options(model: Model, options: Options) -> None:

@@ -9,6 +9,12 @@ from rulegen.errors import RulegenError, quoted, suggestion
 from rulegen.model.fingerprint import restamped
 from rulegen.model.types import Model
 from rulegen.model.walk import map_tests
+from rulegen.spec.targets import Options
+
+
+def new_names(model: Model, options: Options) -> dict[str, str]:
+    names = [*(declared.name for declared in model.inputs), model.output.name]
+    return {name: name.lower() for name in names if options.lowercase} | options.rename
 
 
 def renamed(model: Model, names: Mapping[str, str]) -> Model:

@@ -21,7 +21,7 @@ from rulegen.review.verify.probes import Probes, probes
 from rulegen.review.verify.runner import CodeFailure, Job, Replies, Reply
 from rulegen.spec.targets import Options
 from rulegen.targets.registry import check_options
-from rulegen.targets.renaming import renamed
+from rulegen.targets.renaming import new_names, renamed
 
 if TYPE_CHECKING:
     from rulegen.tables.table import Table
@@ -64,15 +64,15 @@ def verify_all(
 ) -> list[Verification]:
     """All in one batch, so that a compiler or an engine starts once."""
     run = _runner(options, database)
-    data = _rows_of(table, options.rename) if table else []
     jobs, found = [], []
     for model in models:
         check_options(model, options)
-        model = renamed(model, options.rename)
+        names = new_names(model, options)
+        model, data = renamed(model, names), _rows_of(table, names) if table else []
         progress.step("deriving probe rows")
         found.append(probes(model))
         rows = [*found[-1].rows, *data]
-        jobs.append(Job(model, replace(options, rename={}), rows, code, database))
+        jobs.append(Job(model, replace(options, rename={}, lowercase=False), rows, code, database))
     progress.step(f"running the {options.to} code")
     try:
         outcomes: Sequence[Replies | CodeFailure] = run(jobs)

@@ -15,7 +15,7 @@ from rulegen.spec.targets import Options
 
 
 class Job(Struct, frozen=True):
-    """The model and the rows already have their new names, and `options.rename` is empty.
+    """The model and the rows already have their new names, and `options` renames nothing.
 
     A row has a key for each used input, with a typed value or None. It may also hold what else
     means missing there: NaN in a number, "" in a text category, or a marker as the input's type.

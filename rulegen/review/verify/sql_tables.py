@@ -116,6 +116,8 @@ def check_table(connection: Connection, table: str, inputs: Sequence[Input], typ
                 f"the column {quoted(declared.name)} of {table} holds {_DESCRIPTIONS[family]}, "
                 f"and the rules need {_DESCRIPTIONS[family_of(declared)]}"
             )
+    if any(fold(i.name) not in families and i.name.lower() in families for i in inputs):
+        problems.append("help: --lowercase, or `lowercase: true` on an output, fits such names")
     if problems:
         raise CodeFailure("\n".join(problems))
 

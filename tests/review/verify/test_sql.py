@@ -85,3 +85,17 @@ def test_what_is_missing_is_named(cli, verify, monkeypatch):
     assert "the database is SQLite" in verify("mysql", database="sqlite://", status=2)
     monkeypatch.setitem(sys.modules, "duckdb", None)
     assert 'pip install ".[duckdb]"' in cli(*command, "duckdb", status=2).stderr
+
+
+def test_lowercase_fits_a_table_that_was_created_without_quotes(cli, tmp_path):
+    Path("m.rules").write_text(
+        'rulegen 1\nmodel m\ninput Age: number\ninput Plan: number\noutput Y: "a", "b"\n'
+        'if Age < 5 and Plan < 5: "a"\nelse: "b"\n'
+    )
+    Path("m.csv").write_text("Age,Plan\n1,2\n")
+    source = store("postgres", pl.DataFrame({"age": [1], "Tariff": [2]}), tmp_path)
+    command = ["verify", "m.rules", "--to", "sql", "--dialect", "postgres", "--data", "m.csv"]
+    command += ["--database", url_of("postgres"), "--table", source.table]
+    command += ["--rename", "Plan=Tariff"]
+    assert "help: --lowercase" in cli(*command, status=1).output
+    assert "agrees" in cli(*command, "--lowercase").output

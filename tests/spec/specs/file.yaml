@@ -44,6 +44,7 @@ outputs:
     table: "{{ ref('customers') }}"
     typed: true
     rename: {tenure: months}
+    lowercase: true
     explain: yes
     probabilities: false
   - {<<: *view, path: monitor.sql, monitor: true}
