@@ -9,6 +9,8 @@ from rulegen.model.cells import MISSING, lowest_bit
 from rulegen.model.formulas import Box, Within
 
 Term = tuple[Within, ...]
+# A set of cells with its length. Python has only 61 hashes for all the powers of two.
+_Key = tuple[int, int]
 
 
 class _Bundle:
@@ -45,37 +47,40 @@ class _Bundle:
 
 
 class _Column:
-    def __init__(self, askers: dict[int, int], everyone: int) -> None:
+    def __init__(self, askers: dict[_Key, int], everyone: int) -> None:
         self._sets = _Bundle(
-            [(lowest_bit(c >> 1), c.bit_length(), c, boxes) for c, boxes in askers.items()]
+            [(lowest_bit(c >> 1), length, c, boxes) for (length, c), boxes in askers.items()]
         )
         self.asking = self._sets.boxes
         self._indifferent = everyone ^ self.asking
-        self._touching: dict[int, int] = {}
-        self._cutting: dict[int, int] = {}
+        self._touching: dict[_Key, int] = {}
+        self._cutting: dict[_Key, int] = {}
         self.taking_missing = self.touching(MISSING)
 
     def touching(self, cells: int) -> int:
         """The boxes that allow some of these cells."""
-        if (found := self._touching.get(cells)) is None:
-            found = self._touching[cells] = self._sets.touching(cells) | self._indifferent
+        if (found := self._touching.get(key := (cells.bit_length(), cells))) is None:
+            found = self._touching[key] = self._sets.touching(cells) | self._indifferent
         return found
 
     def cutting(self, cells: int) -> int:
         """The boxes that do not allow them all."""
-        if (found := self._cutting.get(cells)) is None:
-            found = self._cutting[cells] = self._sets.covering(cells) ^ self.asking
+        if (found := self._cutting.get(key := (cells.bit_length(), cells))) is None:
+            found = self._cutting[key] = self._sets.covering(cells) ^ self.asking
         return found
 
 
 class BoxIndex:
     def __init__(self, terms: Sequence[Term]) -> None:
         self.terms = terms
-        askers: dict[str, dict[int, int]] = {}
+        askers: dict[str, dict[_Key, int]] = {}
         for position, term in enumerate(terms):
             for part in term:
-                column = askers.setdefault(part.input, {})
-                column[part.cells] = column.get(part.cells, 0) | 1 << position
+                column, key = (
+                    askers.setdefault(part.input, {}),
+                    (part.cells.bit_length(), part.cells),
+                )
+                column[key] = column.get(key, 0) | 1 << position
         everyone = (1 << len(terms)) - 1
         self.columns = {name: _Column(sets, everyone) for name, sets in askers.items()}
 

@@ -24,6 +24,8 @@ from rulegen.model.walk import (
 )
 
 _MOST_TURNS = 10
+# Nobody reads more branches than this, so they get each pass once and may keep a needless test.
+_MOST_READ = 30_000
 # Learners simplify many times over, and a rule that is left alone is still right.
 _SHARED_STEPS = 30_000
 
@@ -40,11 +42,11 @@ def simplify(model: Model) -> Model:
     In a ranking model, rules merge only if they have the same score of their own, or have none and
     their evidence gives the same shares. Comments go with the lines that they are on.
     """
-    node = model.root
-    space = Space(model.inputs, (branch.condition for branch in branches_in(node)))
+    node, branches = model.root, branches_in(model.root)
+    space = Space(model.inputs, (branch.condition for branch in branches))
     context = _Context(space, Search(_SHARED_STEPS), model.output.positive is not None)
     # Each makes work for the other: joining two conditions can settle a test in them.
-    for turn in range(_MOST_TURNS):
+    for turn in range(_MOST_TURNS if len(branches) <= _MOST_READ else 2):
         before = node
         node = _tidied(node, context) if turn % 2 else pruned(node, space, context.search)
         if turn and node == before:
