@@ -16,7 +16,7 @@ from msgspec.structs import replace
 
 from rulegen.errors import Place, RulegenError
 from rulegen.tables.batch import Batch
-from rulegen.tables.grid import HEAD_ROWS, TOTAL_WORDS, Grid, Line
+from rulegen.tables.grid import HEAD_ROWS, Grid, Line
 from rulegen.tables.options import Reading
 from rulegen.tables.rectangles import Rectangles
 from rulegen.tables.spellings import folded
@@ -33,7 +33,6 @@ MAX_CELL_CHARACTERS = 2**24
 # Among equals the comma is last, since it also stands within numbers.
 _SEPARATORS = "\t;|,"
 _EXCEL_HINT = re.compile(r'"?sep=(.)"?\s*', re.IGNORECASE)
-_TOTAL_LINE = re.compile(rb"[^\w\n]*(?:%b)\b" % "|".join(TOTAL_WORDS).encode(), re.IGNORECASE)
 
 
 class DelimitedFile:
@@ -79,7 +78,7 @@ class DelimitedFile:
     def _batches(self, as_text: Collection[int] | None) -> Iterator[Batch]:
         size = STREAMED_BLOCK_BYTES if as_text is None else BLOCK_BYTES
         size *= min(1 + len(self.grid.header) // _COLUMNS_A_BLOCK, 8)
-        blocks = self._ahead(_with_ends_apart(self.file.blocks(size)))
+        blocks = self._ahead(_with_blank_ends_apart(self.file.blocks(size)))
         grid = self.grid.restarted()
         line = 1
         is_large = False
@@ -88,8 +87,7 @@ class DelimitedFile:
             if is_large and line <= grid.header_line:
                 block, line = self._past_header(block, line)
             batch = None
-            may_be_footer = grid.is_holding or _TOTAL_LINE.match(block)
-            if is_large and line > grid.header_line and not may_be_footer:
+            if is_large and line > grid.header_line and not grid.is_holding:
                 batch = self.rectangles.read(block, self.file.name, line, as_text)
             if batch:
                 line += batch.rows
@@ -116,13 +114,14 @@ class DelimitedFile:
         return block[start:], self.grid.header_line + 1
 
 
-def _with_ends_apart(blocks: Iterator[bytes]) -> Iterator[bytes]:
-    """Many files end in totals or empty lines, which need not cost their last block its speed."""
+def _with_blank_ends_apart(blocks: Iterator[bytes]) -> Iterator[bytes]:
+    """Many files end in empty lines, which need not cost their last block its speed."""
     for block in blocks:
-        end = len(block.rstrip(b"\r\n")) if block.endswith((b"\n\n", b"\n\r\n")) else len(block)
-        last = block.rfind(b"\n", 0, end - 1) + 1
-        end = last if _TOTAL_LINE.match(block, last) else block.find(b"\n", end) + 1
-        yield from filter(None, (block[:end], block[end:]))
+        if block.endswith((b"\n\n", b"\n\r\n")):
+            end = block.index(b"\n", len(block.rstrip(b"\r\n"))) + 1
+            yield from (block[:end], block[end:])
+        else:
+            yield block
 
 
 class _Records:

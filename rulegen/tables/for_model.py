@@ -67,6 +67,7 @@ class ModelReader:
         if output:
             if not loaded.rows:
                 raise RulegenError("the table has no rows", Place(self.source.file))
+            loaded.drop_totals(target_at, self.source)
             target = typer.settled(lambda: _matched(loaded, target_at, matcher), self.declared)
             target = _in_label_order(
                 loaded.keep_labelled(target, target_at, self.source.file), output

@@ -1,6 +1,5 @@
 """Find the table among rows of text: its header, and the rows that are not data."""
 
-from collections import Counter
 from collections.abc import Iterable, Sequence
 from copy import copy
 from operator import eq
@@ -9,14 +8,12 @@ from rulegen import progress
 from rulegen.errors import Place, RulegenError, quoted
 from rulegen.model.values import NUMBER_TEXT
 from rulegen.tables.batch import Batch, Origin, refuse_too_wide
-from rulegen.tables.numbers import read_numbers
 from rulegen.tables.options import Reading
 from rulegen.tables.spellings import folded
 
 Line = tuple[int, list[str]]  # its number, and its cells
 HEAD_ROWS = 200
 _MOST_TITLE_ROWS = 50
-TOTAL_WORDS = ("total", "totals", "grand total", "sum")
 
 
 class Grid:
@@ -59,9 +56,6 @@ class Grid:
         if reading.names and reading.header is None:
             self._repeats.pop()
         self._first_names = {names[0] for names in self._repeats}
-        # A word that starts several rows is a value.
-        labels = Counter(map(_label, below))
-        self._total_labels = {w + end for w in TOTAL_WORDS for end in ("", ":") if labels[w] < 2}
         # Where a file holds nothing but a model's inputs, an empty row is a case to score.
         self._keeps_empty = set(map(folded, wanted[1:])).issuperset(map(folded, self.header))
         self._blanks: list[Line] = []
@@ -93,7 +87,7 @@ class Grid:
         return bool(self._held or self._blanks)
 
     def batch(self, lines: Iterable[Line], is_last: bool = False) -> Batch:
-        """Drops blank rows and repeated headers. Lone cells and totals are data unless they end."""
+        """Drops blank rows and repeated headers. A lone cell is data unless it heads or ends."""
         width = len(self.header)
         kept: list[Line] = []
         for line in lines:
@@ -105,11 +99,8 @@ class Grid:
                 self._blanks.append((line[0], [""]))  # a missing value, unless the file ends here
             elif not filled and not (self._keeps_empty and len(cells) == width):
                 self._after_gap = self._after_gap or not self._held
-            elif (first := folded(cells[0])) in self._first_names and self._is_header(cells):
+            elif folded(cells[0]) in self._first_names and self._is_header(cells):
                 self._held.clear()
-            elif (not first or first in self._total_labels) and self._is_total(cells):
-                kept += self._held
-                self._held = [line]
             elif filled == 1 and width > 1 and cells[0].strip() and len(self._held) < 20:
                 self._held.append(line)
             else:
@@ -130,17 +121,10 @@ class Grid:
         is_named = not all(map(NUMBER_TEXT.fullmatch, filter(None, names)))
         return is_named and any(names == other[: _extent(other)] for other in self._repeats)
 
-    def _is_total(self, cells: Sequence[str]) -> bool:
-        if _label(cells) not in self._total_labels:
-            return False
-        sums = [cell for cell in map(str.strip, cells) if cell][1:]
-        return bool(sums) and any(None not in values for values in read_numbers(sums).values())
-
     def _without_footer(self) -> list[Line]:
         held, self._held = self._held, []
         is_prose = all(not NUMBER_TEXT.fullmatch(cells[0].strip()) for _, cells in held)
-        is_apart = self._after_gap or all(len(cells) == 1 for _, cells in held)
-        if held and ((is_prose and is_apart) or self._is_total(held[0][1])):
+        if held and is_prose and (self._after_gap or all(len(cells) == 1 for _, cells in held)):
             self._note_once(
                 "footer", f"{self.file}: skipped from line {held[0][0]} on, as a footer"
             )
@@ -163,10 +147,6 @@ class Grid:
                 " cells that a row lacks at its end count as empty",
             )
         return (cells + [""] * width)[:width]
-
-
-def _label(cells: Sequence[str]) -> str:
-    return folded(next(filter(str.strip, cells), ""))
 
 
 def _filled(cells: Sequence[str]) -> int:

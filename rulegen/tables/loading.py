@@ -10,6 +10,7 @@ import numpy as np
 from msgspec.structs import replace
 from numpy.typing import NDArray
 
+from rulegen import progress
 from rulegen.errors import Place, RulegenError, quoted
 from rulegen.model.types import Input
 from rulegen.model.values import missing_values
@@ -23,6 +24,7 @@ from rulegen.tables.raw import Joiner, RawColumn, from_texts, packed
 from rulegen.tables.screening import note_unlabelled
 from rulegen.tables.sources import Source
 from rulegen.tables.table import EPOCH, Column
+from rulegen.tables.totals import totals_row
 
 
 class Loaded:
@@ -115,6 +117,16 @@ class Loaded:
                     int(differs.argmax()),
                     "rename or remove one of them",
                 )
+
+    def drop_totals(self, target_at: int, source: Source) -> None:
+        """Comes before any typing, since a total is no class and `Total` no number."""
+        if source.is_typed or (row := totals_row(self.columns[target_at])) is None:
+            return
+        place = self.error("", row).diagnostic.place
+        progress.note(f"{place}: skipped from here on, since this row holds the target's total")
+        self.rows = row
+        self.columns = {at: raw.take(slice(row)) for at, raw in self.columns.items()}
+        self._short_rows = {at: cells for at, cells in self._short_rows.items() if at < row}
 
     def keep_labelled(self, target: Column, position: int, file: str) -> Column:
         """Leaves out the rows with no target, from every column."""

@@ -52,6 +52,7 @@ def training_table(
     loaded = Loaded.whole(source, {target_at, *others}, as_text)
     if not loaded.rows:
         raise RulegenError("the table has no rows", Place(source.file))
+    loaded.drop_totals(target_at, source)
     loaded.pack()
     unique = _plainly_unique(loaded, [at for at in input_at if at not in extra_at], declared)
     others = [at for at in others if at not in unique]

@@ -85,8 +85,7 @@ TEXT_FORMS = {
     "title": "Export, by region\n\n" + CLEAN,
     "padded title": "outcome,,,,,,,\nMade:,today,,,,,,\n,,,,,,,\n" + CLEAN,
     "footer": CLEAN + "\nSource: the CRM\n",
-    "totals": CLEAN + 'Total,"1,234.5",,,,,,17\n',
-    "totals and a footer": CLEAN + "\n,Grand Total:,,,,,,17\nSource: the CRM\n",
+    "totals": CLEAN + 'Total,"1,234.5",,,,,,\n',
     "blank rows": as_csv([*ROWS[:30], [], [""] * 8, [" "] * 8, *ROWS[30:], [], []]),
     "repeated header": as_csv([*ROWS[:40], HEADER, *ROWS[40:]]),
     "second title": as_csv([*ROWS[:40], [], ["Part two"], HEADER, *ROWS[40:]]),
@@ -216,3 +215,18 @@ def test_json_escapes_give_whole_characters(read):
     assert values(read(text % "a", name="a.jsonl"))["x"] == ["😀", "a"]
     with pytest.raises(RulegenError, match=r"a\.jsonl:2: .*half a character"):
         read(text % "\\ud800", name="a.jsonl")
+
+
+@pytest.mark.parametrize("task", ["regression", "classification"])
+@pytest.mark.parametrize("closing", ["Total,,{}", '9,Grand total,"{:,}.00"\nAverage,,501.5'])
+def test_a_row_of_totals_is_no_case(read, each_parser, caplog, task, closing):
+    rows = "x,kind,y\n" + "".join(f"{n},k{n % 2},{500 + n % 4}\n" for n in range(200))
+    found = read(rows + closing.format(200 * 500 + 300), task=task)
+    assert "a.csv:202: skipped from here on" in caplog.text
+    assert contents(found) == contents(read(rows, task=task))
+
+
+@pytest.mark.parametrize("last", ["sum,7", "Total,150", "most,2"])
+def test_a_last_row_that_does_not_sum_the_rest_stays(read, last):
+    rows = "op,y\n" + "avg,0\n" * 19 + "max,1\n" * 2
+    assert read(rows + last, task="regression").rows == 22
