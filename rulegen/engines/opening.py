@@ -70,8 +70,13 @@ def _named(connection: Connection, source: Database | Spark) -> tuple[str, str]:
 
 def _without_ending(query: str) -> str:
     """A pasted query often ends in a semicolon, which a comment may follow."""
-    ends = (token.end() for token in _TOKEN.finditer(query) if token["code"])
-    return query[: max(ends, default=0)]
+    end = None
+    for token in _TOKEN.finditer(query):
+        if token["code"]:
+            end = None
+        elif token[0] == ";" and end is None:
+            end = token.start()
+    return query[:end]
 
 
 def _spark_frame(connection: spark.Spark, source: Spark, reading: Reading) -> tuple[str, Any]:

@@ -299,9 +299,9 @@ def test_a_boolean_declared_a_category_keeps_the_integers_that_sql_meets(engine,
     assert repr((model.inputs[0].values, model.output.labels)) == "((0, 1), (False, True))"
 
 
-@pytest.mark.parametrize("ending", ["; -- all", " -- it's all", ";\n/* or; not */;\n"])
+@pytest.mark.parametrize("ending", ["\n; -- all", " -- it's all", "\n;\n/* or; not */;\n"])
 def test_a_pasted_query_may_end_in_comments(tmp_path, ending):
     source = store("sqlite", pl.DataFrame({"x": ["; -- a", "b"], "y": ["a", "b"]}), tmp_path)
-    query = f"SELECT * FROM {source.table} WHERE x <> '; -- a'{ending}"
+    query = f"SELECT * FROM {source.table} AS [a--b] WHERE x <> '; -- a'{ending}"
     with open_source(spec_of(replace(source, table=None, query=query))) as rows:
         assert rows.learn(TREE).root.outcome == "b"
