@@ -218,3 +218,14 @@ def test_a_forbidden_mistake_leaves_the_cheap_ones_worth_mending():
     model = learned(table, costs=[{"actual": "bad", "predicted": "good", "cost": 1e12}])
     answers = rulegen.predict(model, {"x": list(range(10))})
     assert list(answers) == ["bad"] * 3 + ["good"] * 6 + ["bad"]
+
+
+def test_row_order_does_not_matter_with_weights_and_balanced_costs():
+    options = {"method": "list", "weight": "w", "costs": "balanced"}
+    for seed in range(25):
+        rng = np.random.default_rng(seed)
+        x, z = rng.normal(size=(2, 45))
+        y = (x + rng.normal(size=45) > 0) * 1 + (z > 0.5)
+        table = {"x": x, "z": z, "y": y, "w": rng.choice([1, 0.3, 50], 45)}
+        backwards = {name: values[::-1] for name, values in table.items()}
+        assert rulegen.learn(table, "y", **options) == rulegen.learn(backwards, "y", **options)

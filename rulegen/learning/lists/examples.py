@@ -75,13 +75,14 @@ def examples_of(table: Table, settings: Settings) -> Examples:
     if graded:
         positive = label_index(settings.positive or "", table.outcomes.values, "positive")
         classes = (classes == positive).astype(np.int64)
-        loss = _log_losses(np.bincount(classes, weights, 2) + weights.mean() / 2)
+        totals = _class_weights(classes, weights, 2)
+        loss = _log_losses(totals + totals.sum() / len(weights) / 2)
     else:
         costs = costs_of(table, settings)
         loss = (costs - costs.min(axis=1, keepdims=True)).T
         # One mistake dearer than a whole constant model is never made, however dear it is. Capped,
         # it leaves the cheap mistakes large enough to count in whole numbers.
-        constant = (loss @ np.bincount(classes, weights, loss.shape[1])).min()
+        constant = (loss @ _class_weights(classes, weights, loss.shape[1])).min()
         loss = np.minimum(loss, np.ceil(2 * constant / max(weights.min(), 1e-30)))
     worst = float(loss.max(axis=0)[classes] @ weights) or 1.0
     unit = math.ldexp(1.0, min(_LOSS_BITS - math.frexp(worst)[1], 900))
@@ -90,8 +91,16 @@ def examples_of(table: Table, settings: Settings) -> Examples:
 
 def costs_of(table: Table, settings: Settings) -> Floats:
     labels = table.outcomes.values
-    totals = np.bincount(table.outcomes.data, table.weights, len(labels)).astype(np.float64)
+    totals = _class_weights(table.outcomes.data, table.weights, len(labels))
     return cost_matrix(settings.costs, labels, totals)
+
+
+def _class_weights(classes: NDArray[Any], weights: Floats | None, count: int) -> Floats:
+    """Added from the lightest row up, so that the order of the rows cannot move a last digit."""
+    if weights is not None and np.ptp(weights):
+        order = np.argsort(weights)
+        classes, weights = classes[order], weights[order]
+    return np.bincount(classes, weights, count).astype(np.float64)
 
 
 def class_totals(
