@@ -36,7 +36,7 @@ class SQLite(Dialect):
     misfits: ClassVar[Mapping[Kind, str]] = {
         # Beside a NUMERIC value, a text becomes a number only if all of it spells one.
         "number": "CAST({0} AS NUMERIC) <> NULLIF({0}, '')",
-        "date": "NULLIF({0}, '') NOT LIKE '____-__-__%'",
+        "date": "NULLIF(SUBSTR({0}, 1, 10), '') IS NOT DATE(SUBSTR({0}, 1, 10))",
         "boolean": _NO_BOOLEAN,
     }
     refusal = ("WHEN {0}", "  THEN JSON_EXTRACT(0, {1})")  # the error for a bad path quotes it
@@ -140,7 +140,8 @@ class MySQL(Dialect):
         # A numeric column's character set is binary, which spares it the pattern.
         "number": "CHARSET({0}) <> 'binary' AND {0} NOT REGEXP"
         " '^( *[-+]?([0-9]+[.]?|[.][0-9])[0-9]*([eE][-+]?[0-9]+)? *)?$'",
-        "date": "CHARSET({0}) <> 'binary' AND {0} NOT REGEXP '^$|^[0-9]{{4}}(-[0-9][0-9]){{2}}'",
+        "date": "CHARSET({0}) <> 'binary' AND LENGTH({0}) > 0"
+        " AND ({0} NOT LIKE '____-__-__%' OR CAST({0} AS DATE) IS NULL)",
         "boolean": _NO_BOOLEAN,
     }
     # The error for an overflow quotes its expression.
