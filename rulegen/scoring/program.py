@@ -76,17 +76,21 @@ class Assembler:
         return jump
 
     def _chosen_by(self, condition: Condition) -> str | None:
-        """The category whose values the condition lists, if that is all it does."""
-        if isinstance(condition, Test) and condition.operator in ("==", "in"):
-            return condition.input if condition.input in self._codes else None
+        """The category whose values the condition starts by listing, if it does."""
+        first = condition.parts[0] if isinstance(condition, And) else condition
+        if isinstance(first, Test) and first.operator in ("==", "in"):
+            return first.input if first.input in self._codes else None
         return None
 
     def _switch(self, name: str, run: Sequence[tuple[Branch, int]], otherwise: int) -> int:
-        """Finds the branch by halving the codes. `run` has the last branch first."""
+        """Finds a value's own branches by halving the codes. `run` has the last branch first."""
         codes, position = self._codes[name], self._positions[name]
-        jumps = {
-            codes[v]: then for branch, then in run for v in cast(Test, branch.condition).values
-        }
+        jumps: dict[int, int] = {}
+        for branch, then in run:
+            condition = branch.condition
+            first, *rest = condition.parts if isinstance(condition, And) else (condition,)
+            for code in map(codes.__getitem__, cast(Test, first).values):
+                jumps[code] = self._condition(And(tuple(rest)), then, jumps.get(code, otherwise))
         starts = sorted({0, *jumps, *(code + 1 for code in jumps)})
 
         def among(first: int, end: int) -> int:

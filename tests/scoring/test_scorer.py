@@ -6,7 +6,7 @@ import pytest
 
 from rulegen import kernels
 from rulegen.model.meaning import answer
-from rulegen.model.types import Branch, Decision, Input, Leaf, Model, Output, Test
+from rulegen.model.types import And, Branch, Decision, Input, Leaf, Model, Output, Test
 from rulegen.model.walk import rules_in
 from rulegen.scoring.scorer import score
 from rulegen.tables.table import EPOCH, Column, Table
@@ -52,7 +52,8 @@ def test_a_long_chain_on_one_category_agrees_with_the_reference(seed):
     def condition():
         operator = rng.choices(["==", "in", "not in", "is missing"], [60, 20, 1, 1])[0]
         listed = tuple(rng.sample(values, 58 if operator == "not in" else 3))
-        return Test("x", operator, {"==": listed[0], "is missing": None}.get(operator, listed))
+        test = Test("x", operator, {"==": listed[0], "is missing": None}.get(operator, listed))
+        return And((test, Test("x", "in", tuple(rng.sample(values, 30))))) if seed % 2 else test
 
     root = Decision(tuple(Branch(condition(), Leaf(n)) for n in range(50)), Leaf(50))
     declared = Input("x", "category", tuple(values))
