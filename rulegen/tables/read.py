@@ -8,7 +8,7 @@ may share its arrays with the frame, so never write to them.
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
-from rulegen.model.types import Model
+from rulegen.model.types import Input, Model
 from rulegen.tables.classes import ContinuousTargetError
 from rulegen.tables.for_model import ModelReader
 from rulegen.tables.matching import needed_inputs, output_as_input
@@ -63,9 +63,10 @@ def read_for_model(
 
 @contextmanager
 def model_reader(
-    source: object, models: Sequence[Model], reading: Reading
+    source: object, models: Sequence[Model], reading: Reading, inputs: Sequence[Input] | None = None
 ) -> Iterator[ModelReader]:
-    inputs = needed_inputs(models)
+    """`inputs` are the models' `needed_inputs`, if the caller has kept them."""
+    inputs = needed_inputs(models) if inputs is None else inputs
     with opened(
         source,
         reading,

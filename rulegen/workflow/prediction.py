@@ -6,25 +6,28 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rulegen.errors import RulegenError, quoted, require_known
-from rulegen.model.types import Model
+from rulegen.model.types import Input, Model
 from rulegen.model.walk import rule_names
 from rulegen.review.check import require_sound
 from rulegen.scoring.scorer import Scored, Scorer
 from rulegen.spec.loader import READING_KEYS, reading_from
-from rulegen.tables.read import read_for_model
+from rulegen.tables.matching import needed_inputs
+from rulegen.tables.read import model_reader
 
 # Getting a forest ready takes longer than scoring thousands of rows, so the latest one is kept.
-_latest: list[tuple[Model, Scorer]] = []
+_latest: list[tuple[Model, Scorer, list[Input]]] = []
 
 
 def scored(model: Model, data: Any, options: dict[str, Any]) -> Scored:
     require_known(options, READING_KEYS)
-    scorer = next((scorer for known, scorer in _latest if known is model), None)
-    if scorer is None:
+    ready = next((ready for ready in _latest if ready[0] is model), None)
+    if ready is None:
         require_sound(model)
-        scorer = Scorer(model)
-        _latest[:] = [(model, scorer)]
-    return scorer.score(read_for_model(data, model, reading=reading_from(options)))
+        ready = model, Scorer(model), needed_inputs([model])
+        _latest[:] = [ready]
+    _, scorer, inputs = ready
+    with model_reader(data, [model], reading_from(options), inputs) as reader:
+        return scorer.score(reader.whole(None, None, ()))
 
 
 def labels(result: Scored) -> NDArray[Any]:
