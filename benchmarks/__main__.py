@@ -85,6 +85,7 @@ def peer_call(name, settings):
     if name == "  m2cgen export":
         import m2cgen
 
+        sys.setrecursionlimit(10_000)  # it recurses once for each tree
         return lambda: m2cgen.export_to_python(peer)
     return lambda: peer.predict(x) if "predict" in name else rulegen.from_sklearn(peer)
 
