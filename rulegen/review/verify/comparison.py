@@ -1,9 +1,10 @@
 """The generated code's answers beside the reference's."""
 
 import math
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from decimal import Decimal
 from importlib import import_module
+from itertools import repeat
 from typing import TYPE_CHECKING
 
 from msgspec import Struct
@@ -14,7 +15,7 @@ from rulegen.errors import RulegenError
 from rulegen.model.meaning import Row, answer
 from rulegen.model.routing import Router
 from rulegen.model.space import Space
-from rulegen.model.types import Leaf, Model
+from rulegen.model.types import Ensemble, Leaf, Model
 from rulegen.model.values import missing_values
 from rulegen.model.walk import map_leaves, rule_names, used_inputs
 from rulegen.review.verify.probes import Probes, probes
@@ -121,7 +122,7 @@ def _judged(job: Job, found: Probes, replies: Replies | CodeFailure) -> Verifica
     return replace(
         result,
         passed=not mismatches,
-        covered=found.covered(reply is not None for reply in replies),
+        covered=found.covered([reply is not None for reply in replies]),
         skipped=sum(reply is None for reply in replies),
         differing=len(mismatches),
         mismatches=first,
@@ -129,19 +130,13 @@ def _judged(job: Job, found: Probes, replies: Replies | CodeFailure) -> Verifica
 
 
 def _mismatches(job: Job, replies: Replies, probe_count: int) -> Iterator[Mismatch]:
-    names = rule_names(job.model)
-    named = map_leaves(job.model.root, lambda index, leaf: replace(leaf, name=names[index]))
-    model = replace(job.model, root=named)
-    router = Router(Space.of(model))
-    markers = {i.name: {"", *missing_values(i)} for i in used_inputs(model)}
     fields = ["prediction", "score"]
     fields += ["rule", "reason", "confidence"] * job.options.explain
     fields += ["probabilities"] * job.options.probabilities
-    for index, (row, reply) in enumerate(zip(job.rows, replies, strict=True)):
+    answers = zip(job.rows, _references(job.model, job.rows), replies, strict=True)
+    for index, (row, expected, reply) in enumerate(answers):
         if reply is None:
             continue
-        typed = {n: None if v != v or v in markers[n] else v for n, v in row.items()}
-        expected = _reference(replace(model, root=router.reach(model.root, typed)), typed)
         for field in ["error", *fields]:
             wanted, given = getattr(expected, field), getattr(reply, field)
             if wanted != given or isinstance(wanted, bool) != isinstance(given, bool):
@@ -156,6 +151,26 @@ def _for_json(row: Row) -> dict[str, object]:
         name: Decimal(value) if isinstance(value, float) and not math.isfinite(value) else value
         for name, value in row.items()
     }
+
+
+def _references(model: Model, rows: Sequence[Row]) -> Iterator[Reply]:
+    names = rule_names(model)
+    root = map_leaves(model.root, lambda index, leaf: replace(leaf, name=names[index]))
+    router = Router(Space.of(model))
+    markers = {i.name: {"", *missing_values(i)} for i in used_inputs(model)}
+    typed: Iterable[Row] = (
+        {n: None if v != v or v in markers[n] else v for n, v in row.items()} for row in rows
+    )
+    endings: Iterable[Ensemble | None] = repeat(None)
+    if model.ensemble:
+        from rulegen.review.verify.trees import summed
+
+        typed = list(typed)
+        endings = summed(model, model.ensemble, typed)
+    for row, ending in zip(typed, endings, strict=False):
+        rule = router.reach(root, row)
+        rule = ending if ending and isinstance(rule, Ensemble) else rule
+        yield _reference(replace(model, root=rule), row)
 
 
 def _reference(model: Model, row: Row) -> Reply:

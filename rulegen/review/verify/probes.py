@@ -2,20 +2,19 @@
 
 import math
 import unicodedata
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Container, Iterator, Sequence
 from datetime import date
-from itertools import compress, count
+from itertools import count
 from random import Random
 
 from msgspec import Struct
-from msgspec.structs import replace
 
 from rulegen.model.formulas import Box
 from rulegen.model.meaning import holds, reach
 from rulegen.model.regions import EVERYTHING, Region, deciding, places
 from rulegen.model.search import Search, UndecidedError
 from rulegen.model.space import Space
-from rulegen.model.types import Branch, Decision, Ensemble, Input, Leaf, Model, Node, Test, Value
+from rulegen.model.types import Branch, Ensemble, Input, Leaf, Model, Node, Test, Value
 from rulegen.model.values import missing_values
 from rulegen.model.walk import branches_in, tests_in, used_inputs
 
@@ -33,11 +32,10 @@ class Probes(Struct, frozen=True):
     rows: list[Row]
     rules: int  # an ensemble's leaves count, and the ensemble itself does not
     unreachable: int  # proved so; the search gave up on any that no row reaches either
-    reached: list[list[int]]  # for each of the first rows, the ids of the leaves that it gets to
+    witnesses: list[int]  # for each rule that is reached, a row that gets to it
 
-    def covered(self, answered: Iterable[bool]) -> int:
-        """How many rules are reached by the rows, of those made for rules, that got an answer."""
-        return len({leaf for leaves in compress(self.reached, answered) for leaf in leaves})
+    def covered(self, answered: Sequence[bool]) -> int:
+        return sum(answered[row] for row in self.witnesses)
 
 
 class _Site(Struct, frozen=True):
@@ -50,24 +48,12 @@ class _Site(Struct, frozen=True):
 
 
 def probes(model: Model) -> Probes:
-    model = replace(model, root=_with_own_leaves(model.root))
     prober = _Prober(model)
     prober.cover(model.root, EVERYTHING)
     rule_rows = len(prober.rows)
     prober.probe_tests(rule_rows)
     distinct = {repr(tuple(row.values())): row for row in prober.rows}
-    return Probes(list(distinct.values()), prober.rules, prober.unreachable, prober.reached)
-
-
-def _with_own_leaves(node: Node) -> Node:
-    """Equal leaves may be one object, but rules are told apart here by identity."""
-    if isinstance(node, Decision):
-        branches = tuple(replace(b, then=_with_own_leaves(b.then)) for b in node.branches)
-        return replace(node, branches=branches, otherwise=_with_own_leaves(node.otherwise))
-    if isinstance(node, Ensemble):
-        trees = tuple(replace(tree, root=_with_own_leaves(tree.root)) for tree in node.trees)
-        return replace(node, trees=trees)
-    return replace(node)
+    return Probes(list(distinct.values()), prober.rules, prober.unreachable, prober.witnesses)
 
 
 class _Prober:
@@ -86,25 +72,35 @@ class _Prober:
         self.trees = [tree.root for tree in model.ensemble.trees] if model.ensemble else []
         self.rows: list[Row] = []
         self.sites: list[_Site] = []
-        self.reached: list[list[int]] = []
-        self.covered: set[int] = set()
+        self.witnesses: list[int] = []
         self.rules = self.unreachable = 0
         self.probed_inputs: set[str] = set()
 
-    def cover(self, root: Node, start: Region, trees: Sequence[Node] = ()) -> None:
-        """Adds a row for each rule that none has reached yet, and notes its leaves in `trees`."""
+    def cover(self, root: Node, start: Region, reached: Container[int] = ()) -> None:
+        """Adds a row for each rule but those whose indexes are `reached` already."""
+        indexes = count()
         for place, region in places(self.space, root, start):
             if isinstance(place, Branch):
                 self.sites.append(_Site(root, place, region, len(self.rows)))
             elif isinstance(place, Ensemble):
-                for done, tree in enumerate(self.trees):
-                    self.cover(tree, region, self.trees[done:])
+                self.cover_trees(region)
             else:
                 self.rules += 1
-                if id(place) not in self.covered:
-                    self.add_row(place, region, trees)
+                if next(indexes) not in reached:
+                    self.add_row(region)
 
-    def add_row(self, leaf: Leaf, region: Region, trees: Sequence[Node]) -> None:
+    def cover_trees(self, region: Region) -> None:
+        """The rows that were made for earlier trees reach most leaves of a later one."""
+        from rulegen.review.verify.trees import TypedRows
+
+        earlier, first = TypedRows([*self.inputs.values()]), len(self.rows)
+        for tree in self.trees:
+            reached, known = earlier.first_rows(tree), len(self.rows)
+            self.witnesses += (first + row for row in reached.values())
+            self.cover(tree, region, reached)
+            earlier.extend(self.rows[known:])
+
+    def add_row(self, region: Region) -> None:
         try:
             box = self.search.find(region)
         except UndecidedError:
@@ -112,10 +108,8 @@ class _Prober:
         if box is None:
             self.unreachable += 1
             return
-        self.rows.append(row := self.moved_into(box, self.random_row()))
-        leaves = [reach(tree, row) for tree in trees] or [leaf]
-        self.reached.append([*map(id, leaves)])
-        self.covered.update(self.reached[-1])
+        self.witnesses.append(len(self.rows))
+        self.rows.append(self.moved_into(box, self.random_row()))
 
     def pool(self, name: str, constants: Sequence[Value]) -> list[Value | None]:
         """What a random row draws an input from. About a tenth of it is missing."""

@@ -28,6 +28,25 @@ def test_every_rule_that_any_row_reaches_is_probed():
         assert probes(model).unreachable == len(rules_in(model.root)) - len(reachable)
 
 
+def test_every_leaf_of_a_forest_that_any_row_reaches_is_probed_and_counted():
+    def reached(model, rows):
+        trees = [tree.root for tree in model.ensemble.trees]
+        ends = ((row, reach(model.root, row)) for row in rows)
+        return {
+            id(leaf)
+            for row, end in ends
+            for leaf in ([reach(t, row) for t in trees] if end is model.ensemble else [end])
+        }
+
+    rng = random.Random(1)
+    for index in range(30):
+        model = random_model(rng, small=True, ensemble=True, pins=index % 2)
+        found, reachable = probes(model), reached(model, all_rows(model.inputs))
+        assert reached(model, typed_rows(model)) == reachable
+        assert found.covered([True] * len(found.rows)) == len(reachable)
+        assert found.rules - found.unreachable == len(reachable)
+
+
 def test_a_threshold_is_probed_with_its_neighbours_and_every_kind_of_missing():
     model = one_test(Input("x", "number", missing=("-999",)), "<=", 1.0)
     assert {repr(row["x"]) for row in probes(model).rows} >= {
