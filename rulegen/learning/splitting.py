@@ -88,8 +88,12 @@ class Chooser:
             for whole, part in zip(found[:-1], self._cuts(requests, runs), strict=False):
                 whole[runs.requests] = part
 
-        in_parallel(judge, jobs)
+        in_parallel(judge, jobs, self._steps(requests))
         return found
+
+    def _steps(self, requests: Requests) -> int:
+        """A rough measure of the work. Threads would slow a small level down."""
+        return int(self._totals[requests.nodes, ROWS].sum()) * self._totals.shape[1] // 3
 
     def choose(self, nodes: Ints, features: Ints, retry: bool = False) -> Choice | None:
         """The best split of each node among its features. Ties go to the earlier pair.
@@ -103,7 +107,8 @@ class Chooser:
             choices = np.concatenate((choices, more_choices))
         if not len(requests.nodes):
             return None
-        runs = _joined(in_parallel(lambda job: job(), self._counter.details(requests)))
+        jobs = self._counter.details(requests)
+        runs = _joined(in_parallel(lambda job: job(), jobs, self._steps(requests)))
         cuts = self._cuts(requests, runs)
         run_of = np.argsort(runs.requests)
         gains, choices = cuts.gains[run_of], np.maximum(choices, cuts.choices[run_of])
