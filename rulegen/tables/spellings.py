@@ -30,6 +30,8 @@ def spelling_key(texts: Iterable[str], exact: bool = False) -> Callable[[str], s
 
     def key(text: str) -> str:
         fold = folded(text)
+        if fold.endswith(".") and fold[-2:-1].isalnum():  # typed as a sentence
+            text, fold = text.rstrip()[:-1], fold[:-1]
         if len(fold) > 3 or fold in words:
             return fold
         text = text.strip()

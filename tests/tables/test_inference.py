@@ -101,6 +101,13 @@ def test_spellings(column):
     assert column("caf\u00e9", "cafe\u0301", "tea").data.tolist() == [0, 0, 1]
 
 
+def test_a_closing_full_stop_is_a_spelling(column):
+    found = column(">50K", ">50K.", "No. ", "no", "no")
+    assert found.spellings == {">50K": (">50K", ">50K."), "no": ("no", "No.", "No. ")}
+    assert len(column("mW.", "MW", "a", "a..", "-", "-.", "wait", "wait...").values) == 8
+    assert column("paid", "paid.", case="exact").values == ("paid", "paid.")
+
+
 def test_declared_types(column, caplog):
     assert column("7", "10", "2.0", columns={"x": "category"}).values == (2, 7, 10)
     assert column("01", "02", columns={"x": "number"}).to_list() == [1, 2]
