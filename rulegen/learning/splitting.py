@@ -93,7 +93,7 @@ class Chooser:
 
     def _steps(self, requests: Requests) -> int:
         """A rough measure of the work. Threads would slow a small level down."""
-        return int(self._totals[requests.nodes, ROWS].sum()) * self._totals.shape[1] // 3
+        return int(self._totals[requests.nodes, ROWS].sum() * self._totals.shape[1]) // 3
 
     def choose(self, nodes: Ints, features: Ints, retry: bool = False) -> Choice | None:
         """The best split of each node among its features. Ties go to the earlier pair.
