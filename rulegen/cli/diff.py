@@ -42,7 +42,7 @@ def command(
     raise SystemExit(_STATUS[difference.result])
 
 
-def render(difference: Difference, most: int | None = _SHOWN) -> str:
+def render(difference: Difference, most: int | None) -> str:
     changes = difference.changes
     shown = changes[:most]
     facts = [*difference.declarations, *(f"note: {remark}" for remark in difference.remarks)]

@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
-from datetime import date
 from typing import Any, TypeAlias, cast
 
 import numpy as np
@@ -12,13 +11,13 @@ from numpy.typing import NDArray
 
 from rulegen.engines.relation import Relation, Stored, changed_meanwhile
 from rulegen.errors import RulegenError, quoted
-from rulegen.model.types import Input, Kind, Value
+from rulegen.model.types import Input, Kind
 from rulegen.model.values import from_text
 from rulegen.progress import note
 from rulegen.tables.inference import Typing
 from rulegen.tables.numbers import is_marker
 from rulegen.tables.raw import text_of
-from rulegen.tables.table import EPOCH, Column
+from rulegen.tables.table import Column, as_double
 from rulegen.targets.sql.conditions import Conditions
 
 # The most distinct texts of one column that are fetched.
@@ -56,10 +55,6 @@ class Field(Struct, frozen=True):
 
 def _text(value: str | bytes) -> str:
     return value.decode(errors="replace") if isinstance(value, bytes) else value
-
-
-def as_double(value: Value) -> float:
-    return float((value - EPOCH).days if isinstance(value, date) else value)
 
 
 class Surveyor:

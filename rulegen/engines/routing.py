@@ -6,10 +6,11 @@ from typing import cast
 
 import numpy as np
 
-from rulegen.engines.fields import Field, Raw, as_double
+from rulegen.engines.fields import Field, Raw
 from rulegen.engines.history import History
 from rulegen.model.types import Condition, Input, Leaf, Node, Test
 from rulegen.model.walk import map_tests, rules_in
+from rulegen.tables.table import as_double
 from rulegen.targets.sql.cases import case
 from rulegen.targets.sql.conditions import Conditions
 

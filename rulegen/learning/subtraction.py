@@ -29,9 +29,9 @@ def tally_large_nodes(
     sizes = members.stops - members.starts
     is_kept = np.zeros(len(sizes), np.bool_)
     is_kept[nodes] = sizes[nodes] >= _ROWS_A_CELL * shape[0] * shape[1]
-    earlier, families = no_tallies(0, len(matrix)), np.empty((3, 0), np.int64)
     if not is_kept.any():
         return no_tallies(len(sizes), len(matrix))
+    earlier, families = no_tallies(0, len(matrix)), np.empty((3, 0), np.int64)
     if above:
         earlier, splits = above
         firsts, largest = np.cumsum(splits.children) - splits.children, splits.default_children
@@ -44,10 +44,8 @@ def tally_large_nodes(
     is_kept[heirs] = False
     counted = np.flatnonzero(is_kept)
     steps = int(sizes[counted].sum()) * len(matrix)
-    kernel, derived = (
-        _tally.sized(steps),
-        np.column_stack((parents, places[heirs], places[siblings])),
-    )
+    kernel = _tally.sized(steps)
+    derived = np.column_stack((parents, places[heirs], places[siblings]))
 
     def tally(at: int) -> None:
         kernel(members, matrix[at], counted, places, derived, earlier.counts[at], counts[at])

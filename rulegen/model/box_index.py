@@ -9,8 +9,12 @@ from rulegen.model.cells import MISSING, lowest_bit
 from rulegen.model.formulas import Box, Within
 
 Term = tuple[Within, ...]
-# A set of cells with its length. Python has only 61 hashes for all the powers of two.
 _Key = tuple[int, int]
+
+
+def _key(cells: int) -> _Key:
+    """A set of cells with its length. Python has only 61 hashes for all the powers of two."""
+    return cells.bit_length(), cells
 
 
 class _Bundle:
@@ -59,13 +63,13 @@ class _Column:
 
     def touching(self, cells: int) -> int:
         """The boxes that allow some of these cells."""
-        if (found := self._touching.get(key := (cells.bit_length(), cells))) is None:
+        if (found := self._touching.get(key := _key(cells))) is None:
             found = self._touching[key] = self._sets.touching(cells) | self._indifferent
         return found
 
     def cutting(self, cells: int) -> int:
         """The boxes that do not allow them all."""
-        if (found := self._cutting.get(key := (cells.bit_length(), cells))) is None:
+        if (found := self._cutting.get(key := _key(cells))) is None:
             found = self._cutting[key] = self._sets.covering(cells) ^ self.asking
         return found
 
@@ -76,10 +80,7 @@ class BoxIndex:
         askers: dict[str, dict[_Key, int]] = {}
         for position, term in enumerate(terms):
             for part in term:
-                column, key = (
-                    askers.setdefault(part.input, {}),
-                    (part.cells.bit_length(), part.cells),
-                )
+                column, key = askers.setdefault(part.input, {}), _key(part.cells)
                 column[key] = column.get(key, 0) | 1 << position
         everyone = (1 << len(terms)) - 1
         self.columns = {name: _Column(sets, everyone) for name, sets in askers.items()}

@@ -16,7 +16,7 @@ from rulegen.scoring.scorer import Scored, score
 from rulegen.spec.loader import reading_from
 from rulegen.tables.matching import output_as_input
 from rulegen.tables.read import model_reader
-from rulegen.tables.table import EPOCH, Column, Table
+from rulegen.tables.table import Column, Table, as_double
 
 
 def read_for_both(source: object, old: Model, new: Model, reading: Mapping[str, Any]) -> Table:
@@ -96,7 +96,7 @@ def _blanked(column: Column, markers: tuple[Any, ...]) -> Column:
     if not markers:
         return column
     if column.is_ordered:
-        stored = [(m - EPOCH).days if hasattr(m, "year") else m for m in markers]
+        stored = [*map(as_double, markers)]
     else:
         stored = [code for code, value in enumerate(column.values) if value in markers]
     blank = np.nan if column.is_ordered else -1

@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Sequence
-from datetime import date
 from itertools import groupby
 from typing import Any, NamedTuple, cast
 
@@ -11,7 +10,7 @@ from numpy.typing import NDArray
 
 from rulegen.kernels import Kernel, helper
 from rulegen.model.types import And, Branch, Condition, Decision, Input, Node, Rule, Test, Value
-from rulegen.tables.table import EPOCH
+from rulegen.tables.table import as_double
 
 _STEP = np.dtype(
     [
@@ -123,11 +122,11 @@ class Assembler:
             start = self._set(test, takes_missing == (sign > 0))
             return self._step(0.0, sign, takes_missing, position, start, yes, no)
         if operator in ("<", "<=", ">", ">="):
-            limit = sign * _number(test.value)
+            limit = sign * as_double(test.value)
             limit = limit if operator in ("<=", ">=") else math.nextafter(limit, -math.inf)
             return self._step(limit, sign, takes_missing, position, -1, yes, no)
         found, absent = (yes, no) if sign > 0 else (no, yes)
-        present = self._search(sorted(map(_number, test.values)), position, found, absent)
+        present = self._search(sorted(map(as_double, test.values)), position, found, absent)
         return self._step(math.inf, 1, False, position, -1, present, yes if takes_missing else no)
 
     def _search(self, numbers: list[float], position: int, found: int, absent: int) -> int:
@@ -152,10 +151,6 @@ class Assembler:
     def _step(self, *fields: *tuple[float, int, bool, int, int, int, int]) -> int:
         self._steps.append(fields)
         return len(self._steps) - 1
-
-
-def _number(value: Any) -> float:
-    return float((value - EPOCH).days if isinstance(value, date) else value)
 
 
 @helper

@@ -23,7 +23,7 @@ from rulegen.tables.options import Declared, Reading
 from rulegen.tables.raw import Joiner, RawColumn, from_texts, packed
 from rulegen.tables.screening import note_unlabelled
 from rulegen.tables.sources import Source
-from rulegen.tables.table import EPOCH, Column
+from rulegen.tables.table import Column, as_double
 from rulegen.tables.totals import totals_row
 
 
@@ -182,10 +182,8 @@ def ordered_column(name: str, raw: RawColumn, markers: Sequence[str], notation: 
     data = raw.data if raw.data.dtype.kind == "f" else raw.data.astype(np.float64)
     if raw.mark:
         notation.learn(name, raw.mark)
-    stand_ins: Sequence[Any] = missing_values(Input(name, kind, missing=missing))
-    if stand_ins:
-        numbers = stand_ins if kind == "number" else [(day - EPOCH).days for day in stand_ins]
-        data = np.where(np.isin(data, numbers), np.nan, data)
+    if stand_ins := missing_values(Input(name, kind, missing=missing)):
+        data = np.where(np.isin(data, [*map(as_double, stand_ins)]), np.nan, data)
     return Column(name, kind, data, missing=missing)
 
 

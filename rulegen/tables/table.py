@@ -17,6 +17,11 @@ EPOCH = date(1970, 1, 1)
 Rows = NDArray[np.integer[Any]] | NDArray[np.bool_] | slice
 
 
+def as_double(value: Any) -> float:
+    """A number or a date, as a column holds it."""
+    return float((value - EPOCH).days if isinstance(value, date) else value)
+
+
 class Column(Struct, frozen=True):
     """One contiguous array and what it means.
 

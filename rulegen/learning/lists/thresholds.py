@@ -10,7 +10,7 @@ import numpy as np
 from rulegen.arrays import Floats, Ints
 from rulegen.learning.conditions import cut_test
 from rulegen.model.types import Test, Value
-from rulegen.tables.table import EPOCH, Column
+from rulegen.tables.table import Column, as_double
 
 # How far from the best cut to look for a rounder one, in the price of one digit.
 _TOLERANCES = (0, 1, 2, 4, 8)
@@ -47,9 +47,8 @@ def best_threshold(
 
     def worth(candidate: Test) -> float:
         value = candidate.values[0]
-        number = (value - EPOCH).days if isinstance(value, date) else value
         is_high = candidate.operator in ("<", ">=")
-        lower = np.searchsorted(distinct, number, "left" if is_high else "right")
+        lower = np.searchsorted(distinct, as_double(value), "left" if is_high else "right")
         cut = np.clip(lower, 1, len(merits)) - 1
         return float(merits[cut] - digit_price * _digits(value))
 

@@ -2,7 +2,6 @@
 
 from array import array
 from collections.abc import Iterator, Sequence
-from datetime import date
 from math import nan
 from typing import Any
 
@@ -12,7 +11,7 @@ from rulegen.model.meaning import Row
 from rulegen.model.types import Ensemble, Input, Leaf, Model, Node, Tree
 from rulegen.model.walk import used_inputs
 from rulegen.scoring.scorer import Adder, Scorer
-from rulegen.tables.table import EPOCH, Column, Table
+from rulegen.tables.table import Column, Table, as_double
 
 
 class TypedRows:
@@ -30,7 +29,7 @@ class TypedRows:
         for name, cells in self._cells.items():
             values = (row[name] for row in rows)
             if (codes := self._codes.get(name)) is None:
-                cells.extend(map(_number, values))
+                cells.extend(nan if v is None else as_double(v) for v in values)
             else:
                 cells.extend(-1 if v is None else codes.setdefault(v, len(codes)) for v in values)
 
@@ -47,10 +46,6 @@ class TypedRows:
         reached = Adder(self._inputs, [tree]).reached(self.table())
         leaves, rows = np.unique(reached, return_index=True)
         return dict(zip(leaves.tolist(), rows.tolist(), strict=True))
-
-
-def _number(value: Any) -> float:
-    return nan if value is None else (value - EPOCH).days if isinstance(value, date) else value
 
 
 def summed(model: Model, ensemble: Ensemble, rows: Sequence[Row]) -> Iterator[Ensemble]:
